@@ -1,0 +1,27 @@
+"""Stumper's SDK. The names in `__all__` are public; every other module and name is private."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from stumper._errors import InputError, ServerError, StumperError
+
+if TYPE_CHECKING:
+    from stumper._file_commands import filter_annotations, score
+    from stumper._sdk.client import Stumper
+    from stumper._sdk.study import Study
+
+__all__ = ["InputError", "ServerError", "Study", "Stumper", "StumperError", "filter_annotations", "score"]
+
+# Loaded on first use, so that the CLI starts quickly.
+_LAZY = {
+    "Study": "_sdk.study",
+    "Stumper": "_sdk.client",
+    "filter_annotations": "_file_commands",
+    "score": "_file_commands",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'stumper' has no attribute {name!r}")
+    return getattr(import_module(f"stumper.{_LAZY[name]}"), name)

@@ -1,0 +1,79 @@
+"""The commands that work on files, with no server."""
+
+import os
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+from stumper._errors import InputError
+from stumper._formats import vqa
+from stumper._formats.records import Records, read_records, write_records
+from stumper._rules.filtering import Rule, reasons_to_drop
+from stumper._rules.score import accuracy
+
+
+def score(
+    annotations: str | os.PathLike[str],
+    predictions: str | os.PathLike[str],
+    *,
+    always_normalise: bool = False,
+) -> dict[str, Any]:
+    """VQA accuracy from 0 to 100, as `{"overall", "by_answer_type"}`, equal to the official scorer's.
+
+    That scorer compares raw text where all answers are the same; `always_normalise` turns this off.
+    """
+    truth = vqa.read_rows(Path(annotations), "annotations", vqa.Annotation)
+    _refuse_unverified(annotations, truth)
+    predicted = vqa.read_rows(Path(predictions), "predictions", vqa.Prediction)
+    if missing := [key for key in truth if key not in predicted]:
+        raise InputError(
+            f"{predictions}: no prediction for {len(missing)} of the {len(truth)} questions "
+            f"in {annotations}, such as {', '.join(missing[:3])}"
+        )
+    overall, by_type = [], defaultdict(list)
+    for key, row in truth.items():
+        answers = [each.answer for each in row.answers]
+        overall.append(accuracy(predicted[key].answer, answers, always_normalise=always_normalise))
+        if row.answer_type:
+            by_type[row.answer_type].append(overall[-1])
+    return {
+        "overall": _percent(overall),
+        "by_answer_type": {name: _percent(values) for name, values in sorted(by_type.items())},
+    }
+
+
+def filter_annotations(
+    annotations: str | os.PathLike[str], out: str | os.PathLike[str], *, rule: Rule = "both"
+) -> dict[str, int]:
+    """Writes the annotations that pass the filter to `out`, unchanged. Returns `{"kept", "dropped"}`."""
+    source, target = Path(annotations), Path(out)
+    if rule not in get_args(Rule):
+        raise InputError(f"the rule must be 'both' or 'either', not {rule!r}")
+    records = read_records(source, "annotations")
+    if target.exists() and target.samefile(source):
+        raise InputError(
+            f"{target}: this is the input, whose dropped questions would be lost; name another file"
+        )
+    rows = vqa.parse_rows(source, records, vqa.RatedAnnotation)
+    _refuse_unverified(source, rows)
+    pairs = zip(records.rows, rows.values(), strict=True)
+    kept = [original for original, row in pairs if not reasons_to_drop(row.rated, rule)]
+    try:
+        write_records(target, "annotations", Records(kept, records.wrapper))
+    except OSError as error:
+        raise InputError(f"{target}: {error.strerror}") from None
+    return {"kept": len(kept), "dropped": len(rows) - len(kept)}
+
+
+def _refuse_unverified(path: object, rows: Mapping[str, vqa.Annotation | vqa.RatedAnnotation]) -> None:
+    for number, row in enumerate(rows.values(), 1):
+        if len(row.answers) == 1:
+            raise InputError(
+                f"{path}, row {number}: question {row.question_id} has a single answer, so it is unverified; "
+                "scores and filters need a crowd's answers"
+            )
+
+
+def _percent(values: list[float]) -> float:
+    return round(100 * sum(values) / len(values), 2)

@@ -1,0 +1,35 @@
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from stumper._errors import InputError
+from stumper._formats.text import read_text
+from stumper._settings import StudySettings, parse_settings
+
+
+class _Loader(yaml.BaseLoader):
+    """Leaves every value as text, so that a study named 007 or "no" keeps its name."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                key.value = key.value.lower()
+                if key.value in seen:
+                    raise yaml.MarkedYAMLError(
+                        problem=f"{key.value!r} is set twice", problem_mark=key.start_mark
+                    )
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def read_study_file(path: Path) -> StudySettings:
+    try:
+        values = yaml.load(read_text(path), _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{path}{line}: {error.problem}") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path}: not YAML ({str(error).splitlines()[0]})") from None
+    return parse_settings(values, str(path))

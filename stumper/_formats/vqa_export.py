@@ -1,0 +1,103 @@
+"""A study's records as VQA v2 questions and annotations."""
+
+from pathlib import PurePath
+from typing import Any
+
+from stumper._rules.normalise import canonical
+from stumper._rules.vqa_types import answer_type, question_type
+
+Record = dict[str, Any]
+
+_BOTH = ("questions", "annotations")
+# Each attempt is in exactly one set.
+SETS = {
+    "train": _BOTH,
+    "val": _BOTH,
+    "test": _BOTH,
+    "held_out": _BOTH,
+    "dropped": _BOTH,
+    "pending": ("questions",),
+    "unverified_train": _BOTH,
+    "unverified_held_out": _BOTH,
+    "unverified_unlabelled": ("questions",),
+}
+
+
+def set_of(record: Record) -> str:
+    if record["status"] == "unverified":
+        return f"unverified_{record['split'] if record['verdict'] == 'correct' else 'unlabelled'}"
+    return str(record["split"] or record["status"])
+
+
+def image_name(image_id: int, stored_name: str) -> str:
+    return f"{image_id:012d}{PurePath(stored_name).suffix}"
+
+
+def header(manifest: dict[str, Any], round: int, name: str) -> dict[str, Any]:
+    """The keys that VQA's own tools expect."""
+    note = " A rehearsal: work marked as simulated was not done by people." * manifest["rehearsal"]
+    return {
+        "info": {
+            "description": f"{manifest['study']}, round {round}, collected with Stumper.{note}",
+            "version": str(manifest["format"]),
+            "date_created": manifest["exported_at"],
+        },
+        "task_type": "Open-Ended",
+        "data_type": manifest["study"],
+        "data_subtype": f"round{round}_{name}",
+        "license": {"name": "", "url": ""},
+    }
+
+
+def _question(record: Record) -> Record:
+    copied = (
+        "question",
+        "writer",
+        "simulated",
+        "try",
+        "task_finished",
+        "model",
+        "model_answer",
+        "verdict",
+        "status",
+    )
+    return {
+        "question_id": record["id"],
+        "image_id": record["image_id"],
+        "image": image_name(record["image_id"], record["file_name"]),
+        **{key: record[key] for key in copied},
+    }
+
+
+def _annotation(record: Record) -> Record:
+    if record["status"] == "unverified":
+        accepted = {"annotator": record["writer"], "simulated": record["simulated"]}
+        votes = [{"answer": record["model_answer"], "confidence": "yes", **accepted}]
+        label = canonical(record["model_answer"])
+    else:
+        votes, label = record["votes"], record["label"] or None
+    return {
+        "question_id": record["id"],
+        "image_id": record["image_id"],
+        "question_type": question_type(record["question"]),
+        "answer_type": answer_type(label or ""),
+        "multiple_choice_answer": label,
+        "answers": [
+            {
+                "answer_id": number,
+                "answer": canonical(vote["answer"]),
+                "raw_answer": vote["answer"],
+                "answer_confidence": vote["confidence"],
+                "annotator": vote["annotator"],
+                "simulated": vote["simulated"],
+            }
+            for number, vote in enumerate((vote for vote in votes if "answer" in vote), 1)
+        ],
+        "tied": record.get("tied", False),
+        "flagged_by": [vote["annotator"] for vote in votes if "flag" in vote],
+        "drop_reasons": record.get("drop_reasons", []),
+        **{key: record[key] for key in ("model", "model_answer", "verdict", "status")},
+    }
+
+
+ROWS = {"questions": _question, "annotations": _annotation}

@@ -1,0 +1,59 @@
+"""The folder that holds a server's state."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from stumper._errors import InputError
+from stumper._formats.atomic import write_bytes
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+
+    @classmethod
+    def from_environment(cls) -> "Home":
+        return cls(Path(os.environ.get("STUMPER_HOME") or "~/.stumper").expanduser().resolve())
+
+    @property
+    def secrets(self) -> Path:
+        """Keys for the servers, and the database's URL."""
+        return self.path / "secrets.json"
+
+    @property
+    def manager(self) -> Path:
+        """The manager's e-mail, password and token, and the server's last address."""
+        return self.path / "manager.json"
+
+    @property
+    def database(self) -> Path:
+        return self.path / "stumper.sqlite3"
+
+    @property
+    def logs(self) -> Path:
+        return self.path / "logs"
+
+    def medium(self, file_name: str) -> Path:
+        """Media are named by their content, so a file never changes."""
+        return self.path / "media" / file_name[:2] / file_name
+
+
+def read_private(path: Path) -> dict[str, Any]:
+    if not path.exists():
+        return {}
+    try:
+        values: dict[str, Any] = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{path}: the file is damaged ({error})") from None
+    if values.get("format", FORMAT) > FORMAT:
+        raise InputError(f"{path}: written by a newer Stumper; upgrade this one")
+    return values
+
+
+def write_private(path: Path, values: dict[str, Any]) -> None:
+    write_bytes(path, json.dumps({**values, "format": FORMAT}, indent=2).encode(), mode=0o600)

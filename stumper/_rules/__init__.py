@@ -1,0 +1,1 @@
+"""The protocols' rules as pure functions, one to a file."""

@@ -1,0 +1,18 @@
+"""Whether the crowd bears out a writer's claim."""
+
+from collections.abc import Sequence
+
+from stumper._rules.answers import Answer
+from stumper._rules.majority import tally
+from stumper._rules.normalise import canonical
+
+REFUTING_ANSWERS = 3
+
+
+def is_confirmed(
+    model_answer: str, answers: Sequence[Answer], refuting_answers: int = REFUTING_ANSWERS
+) -> bool:
+    """True when the model is wrong. An answer tied for most frequent is not shown to be wrong."""
+    votes = tally(answers)
+    agreeing = votes[canonical(model_answer)]
+    return agreeing < refuting_answers and agreeing < max(votes.values())

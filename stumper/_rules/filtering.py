@@ -1,0 +1,27 @@
+"""Which questions are too ambiguous to keep."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from stumper._rules.answers import Answer
+from stumper._rules.majority import tally
+
+Rule = Literal["both", "either"]
+
+MIN_CONFIDENT = 6
+MIN_AGREEING = 2
+
+
+def reasons_to_drop(
+    answers: Sequence[Answer],
+    rule: Rule = "both",
+    min_confident: int = MIN_CONFIDENT,
+    min_agreeing: int = MIN_AGREEING,
+) -> list[str]:
+    """The faults that drop a question; none if it stays."""
+    faults = {
+        "low_confidence": sum(answer.confidence == "yes" for answer in answers) < min_confident,
+        "no_agreement": max(tally(answers).values()) < min_agreeing,
+    }
+    found = [name for name, present in faults.items() if present]
+    return found if rule == "either" or found == list(faults) else []

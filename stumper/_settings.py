@@ -1,0 +1,102 @@
+"""What a study file may say. docs/studies.md explains each setting."""
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from stumper._errors import InputError
+from stumper._rules import confirm, filtering
+from stumper._validation import validate
+
+Count = Annotated[int, Field(ge=1, le=100)]
+Percent = Annotated[float, Field(ge=0, le=100)]
+
+# These may change while a study runs, since no result depends on them.
+ADJUSTABLE = frozenset({"lease_minutes", "model_timeout_seconds"})
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, allow_inf_nan=False)
+
+
+class StudySettings(_Strict):
+    name: str
+    kind: str
+    rehearsal: bool = False
+    seed: int = 0
+    lease_minutes: float = Field(default=30, gt=0, le=7 * 24 * 60)
+
+    @field_validator("name")
+    @classmethod
+    def _fits_urls_and_titles(cls, name: str) -> str:
+        if not re.fullmatch(r"\w[\w .-]{0,39}", name):
+            raise ValueError(
+                "use 1 to 40 letters, digits, spaces, '.', '_' or '-', starting with a letter or digit"
+            )
+        return name
+
+
+class Shares(_Strict):
+    train: Percent
+    val: Percent
+    test: Percent
+
+    @model_validator(mode="after")
+    def _add_up(self) -> Self:
+        total = self.train + self.val + self.test
+        if not math.isclose(total, 100):
+            raise ValueError(f"train, val and test are percentages and must add up to 100, not {total:g}")
+        return self
+
+
+class AdversarialSettings(StudySettings):
+    kind: Literal["adversarial"]
+    models: list[Annotated[str, Field(min_length=1)]] = Field(
+        default=["Salesforce/blip-vqa-base"], min_length=1
+    )
+    model_timeout_seconds: float = Field(default=30, gt=0, le=120)
+    writers: Count = 3
+    tries: Count = 5
+    verifiers: Count = 9
+    invalid_flags: Count = 3
+    filter_rule: filtering.Rule = "both"
+    min_confident: int = Field(default=filtering.MIN_CONFIDENT, ge=0)
+    min_agreeing: Count = filtering.MIN_AGREEING
+    refuting_answers: Count = confirm.REFUTING_ANSWERS
+    split: Shares = Shares(train=60, val=10, test=30)
+    train_on_held_out_images: bool = False
+
+    @field_validator("models", mode="before")
+    @classmethod
+    def _one_or_many(cls, models: object) -> object:
+        return [models] if isinstance(models, str) else models
+
+    @model_validator(mode="after")
+    def _fit_the_crowd(self) -> Self:
+        answers = self.verifiers + 1
+        # The paper's thresholds are out of ten answers.
+        for name in ("min_confident", "refuting_answers"):
+            if name not in self.model_fields_set:
+                setattr(self, name, math.ceil(getattr(self, name) * answers / 10))
+        for name in ("min_confident", "min_agreeing", "refuting_answers"):
+            if getattr(self, name) > answers:
+                raise ValueError(
+                    f"{name} is {getattr(self, name)}, but a question gets only {answers} answers"
+                )
+        return self
+
+
+_KINDS: dict[str, type[StudySettings]] = {"adversarial": AdversarialSettings}
+
+
+def parse_settings(values: object, where: str = "study") -> StudySettings:
+    if not isinstance(values, Mapping):
+        raise InputError(f"{where}: expected settings such as 'name: my-study' and 'kind: adversarial'")
+    kind = str(values.get("kind", "")).strip().lower()
+    if kind not in _KINDS:
+        found = f"{values['kind']!r} is not a kind of study" if kind else "'kind' is missing"
+        raise InputError(f"{where}: {found}; use {' or '.join(f'kind: {name}' for name in _KINDS)}")
+    return validate(_KINDS[kind], {**values, "kind": kind}, where)
