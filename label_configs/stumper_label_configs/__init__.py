@@ -1,0 +1,1 @@
+"""The labelling interfaces, as Label Studio configs named KIND_STAGE.xml."""

@@ -1,0 +1,20 @@
+<View idAttr="stumper-task">
+  <View idAttr="stumper-picture">
+    <Image name="image" value="$image" zoom="true" zoomControl="true" rotateControl="false" maxWidth="100%"/>
+  </View>
+  <!-- Annotators work in the plugin's panel. Managers see the record of that work. -->
+  <View idAttr="stumper-panel"/>
+  <View className="record">
+    <Header value="Tries" size="5"/>
+    <TextArea name="tries" toName="image"/>
+    <Header value="The try that stumped the model" size="5"/>
+    <Number name="attempt" toName="image"/>
+    <Header value="The writer's answer and confidence" size="5"/>
+    <TextArea name="answer" toName="image" maxSubmissions="1"/>
+    <Choices name="confidence" toName="image" showInline="true">
+      <Choice value="Confident" alias="yes"/>
+      <Choice value="Maybe" alias="maybe"/>
+      <Choice value="Not confident" alias="no"/>
+    </Choices>
+  </View>
+</View>

@@ -1,0 +1,48 @@
+"""BLIP-VQA (Li et al. 2022), by hub name or folder."""
+
+import hashlib
+from pathlib import Path
+
+import torch
+from huggingface_hub import try_to_load_from_cache
+from PIL import Image
+from transformers import AutoConfig, BlipForQuestionAnswering, BlipProcessor
+
+MAX_ANSWER_TOKENS = 20
+
+
+class Blip:
+    def __init__(self, name: str) -> None:
+        try:
+            # A downloaded model causes no network traffic, and cannot change in the middle of a study.
+            self._load(name, offline=True)
+        except OSError:
+            self._load(name, offline=False)
+        self.version = _version(name)
+
+    def _load(self, name: str, *, offline: bool) -> None:
+        config = AutoConfig.from_pretrained(name, local_files_only=offline, trust_remote_code=False)
+        if "BlipForQuestionAnswering" not in (config.architectures or []):
+            raise ValueError(f"it is a {config.model_type} model, and not BLIP for question answering")
+        self._processor = BlipProcessor.from_pretrained(name, local_files_only=offline)
+        self._model = BlipForQuestionAnswering.from_pretrained(
+            name, local_files_only=offline, use_safetensors=True, dtype=torch.float32
+        )
+
+    @torch.inference_mode()
+    def answer(self, image: Path, question: str) -> str:
+        with Image.open(image) as picture:
+            inputs = self._processor(picture.convert("RGB"), question, truncation=True, return_tensors="pt")
+        tokens = self._model.generate(**inputs, max_new_tokens=MAX_ANSWER_TOKENS)
+        return str(self._processor.decode(tokens[0], skip_special_tokens=True)).strip()
+
+
+def _version(name: str) -> str:
+    """A hub model's commit, or the digest of a folder's weights. Exports show it, so it holds no path."""
+    if not (folder := Path(name)).is_dir():
+        return f"{name}@{Path(str(try_to_load_from_cache(name, 'config.json'))).parent.name[:12]}"
+    digest = hashlib.sha256()
+    for weights in sorted(folder.glob("*.safetensors")):
+        with weights.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return f"{folder.name}@{digest.hexdigest()[:12]}"

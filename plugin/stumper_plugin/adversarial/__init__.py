@@ -1,0 +1,1 @@
+"""The adversarial study: people write questions that stump a model, and others verify them."""

@@ -1,0 +1,103 @@
+"""A writer's tries: ask, get the live answer, judge it."""
+
+import hashlib
+import logging
+import random
+from typing import Any
+
+from stumper import ServerError
+from stumper._rules.repeats import question_key
+from stumper_plugin import backend
+from stumper_plugin.adversarial.models import Attempt
+from stumper_plugin.adversarial.study import WRITE, settings_of
+from stumper_plugin.errors import Refused
+from stumper_plugin.kinds import Lease
+from stumper_plugin.models import Annotator
+from stumper_plugin.work.leases import holding
+
+logger = logging.getLogger(__name__)
+
+
+def own_attempts(lease: Lease) -> list[Attempt]:
+    if lease.item.stage.name != WRITE:
+        raise Refused(403, "forbidden", "Only writers can ask the model.")
+    return list(lease.item.attempts.filter(annotator=lease.annotator).order_by("number"))
+
+
+def progress(lease: Lease) -> dict[str, Any]:
+    attempts = own_attempts(lease)
+    return {
+        "tries_left": settings_of(lease.annotator.study).tries - len(attempts),
+        "attempts": [
+            {
+                "number": one.number,
+                "question": one.question,
+                "model_answer": one.model_answer,
+                "verdict": one.verdict,
+            }
+            for one in attempts
+        ],
+    }
+
+
+def ask(annotator: Annotator, task_id: int, question: str) -> dict[str, Any]:
+    """An answer reaches the writer only once it is logged, and only a logged answer costs a try."""
+    digest = hashlib.sha256(question_key(question).encode()).hexdigest()
+    with holding(annotator, task_id) as lease:
+        if _next_number(lease, digest) is None:
+            return progress(lease)
+    # No lock is held while the model thinks, so the checks run again afterwards.
+    settings = settings_of(annotator.study)
+    model = random.choice(settings.models)
+    reply = _live_answer(model, lease.item.medium.file_name, question, settings.model_timeout_seconds)
+    with holding(annotator, task_id) as lease:
+        if number := _next_number(lease, digest):
+            Attempt.objects.create(
+                item=lease.item,
+                annotator=annotator,
+                number=number,
+                question=question,
+                question_digest=digest,
+                model=model,
+                model_version=reply["model_version"],
+                model_answer=reply["answer"],
+            )
+        return progress(lease)
+
+
+def _next_number(lease: Lease, digest: str) -> int | None:
+    """Nothing for a double click: the question that already awaits its verdict."""
+    attempts = own_attempts(lease)
+    if attempts and not attempts[-1].verdict:
+        if attempts[-1].question_digest == digest:
+            return None
+        raise Refused(409, "stale", "Judge the model's last answer first.")
+    if len(attempts) >= settings_of(lease.annotator.study).tries:
+        raise Refused(409, "stale", "You have no tries left on this image.")
+    if earlier := lease.item.attempts.filter(question_digest=digest).first():
+        who = "You have" if earlier.annotator_id == lease.annotator.pk else "Another writer has"
+        raise Refused(422, "repeated", f"{who} already asked that about this image. Ask something new.")
+    return len(attempts) + 1
+
+
+def _live_answer(model: str, image: str, question: str, timeout: float) -> dict[str, Any]:
+    try:
+        return backend.answer(model, image, question, timeout)
+    except backend.ModelTooSlow:
+        problem = "The model is taking too long."
+    except ServerError as error:
+        logger.error("No answer from %s: %s", model, error)
+        problem = "The model is not available right now."
+    raise Refused(503, "no_answer", f"{problem} That did not cost you a try. Please ask again in a moment.")
+
+
+def judge(annotator: Annotator, task_id: int, number: int, verdict: str) -> dict[str, Any]:
+    with holding(annotator, task_id) as lease:
+        attempt = next((each for each in own_attempts(lease) if each.number == number), None)
+        if attempt is None or attempt.verdict not in ("", verdict):
+            raise Refused(
+                409, "stale", "That answer is not waiting for a verdict; you may have another tab open."
+            )
+        attempt.verdict = verdict
+        attempt.save(update_fields=["verdict"])
+        return progress(lease)

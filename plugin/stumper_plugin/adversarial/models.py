@@ -1,0 +1,50 @@
+from django.db import models
+
+from stumper_plugin.models import Annotator, Item, Vote
+
+
+class Attempt(models.Model):
+    """One question put to a model. Every attempt is kept."""
+
+    class Verdict(models.TextChoices):
+        CORRECT = "correct"
+        WRONG = "wrong"
+        UNSURE = "unsure"
+
+    item = models.ForeignKey(Item, models.PROTECT, related_name="attempts")
+    annotator = models.ForeignKey(Annotator, models.PROTECT, related_name="attempts")
+    number = models.PositiveSmallIntegerField()
+    question = models.TextField()
+    question_digest = models.CharField(max_length=64)
+    model = models.TextField()
+    model_version = models.TextField()
+    model_answer = models.TextField(blank=True)
+    # Empty until the writer has judged the answer.
+    verdict = models.CharField(max_length=8, choices=Verdict, blank=True)
+    # The vote that ended the writer's task; empty if they never finished it.
+    vote = models.ForeignKey(Vote, models.PROTECT, null=True, related_name="attempts")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["item", "annotator", "number"], name="stumper_attempt_number"),
+            models.UniqueConstraint(fields=["item", "question_digest"], name="stumper_question_once"),
+        ]
+
+
+class Claim(models.Model):
+    """An attempt that its writer called a success, and what the crowd made of it."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        CONFIRMED = "confirmed"
+        REFUTED = "refuted"
+        DROPPED = "dropped"
+
+    attempt = models.OneToOneField(Attempt, models.PROTECT, related_name="claim")
+    item = models.OneToOneField(Item, models.PROTECT, related_name="claim")
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    label = models.TextField(blank=True)
+    tied = models.BooleanField(default=False)
+    split = models.CharField(max_length=10, blank=True)
+    drop_reasons = models.JSONField(default=list)

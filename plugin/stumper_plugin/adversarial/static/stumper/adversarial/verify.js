@@ -1,0 +1,19 @@
+import { stream } from "../stream.js";
+import { readAnswer } from "./answer.js";
+
+export const nextTask = stream((panel) => {
+  const form = panel.part("answering");
+  const { answer, confidence, flag } = form.elements;
+  panel.part("question").textContent = panel.task.data.question;
+
+  panel.draw = () => {
+    for (const input of [answer, ...confidence]) input.disabled = flag.checked;
+    (flag.checked ? flag : answer).focus();
+  };
+  flag.addEventListener("change", panel.draw);
+
+  form.addEventListener("submit", () => {
+    const values = flag.checked ? { flag: { choices: [flag.value] } } : readAnswer(panel, form);
+    if (values) panel.run(() => panel.submit(values));
+  });
+});

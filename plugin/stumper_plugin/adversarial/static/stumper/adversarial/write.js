@@ -1,0 +1,102 @@
+import { post } from "../server.js";
+import { stream } from "../stream.js";
+import { readAnswer } from "./answer.js";
+
+/** @typedef {{number: number, question: string, model_answer: string, verdict: string}} Attempt */
+
+const VERDICTS = { correct: "definitely correct", unsure: "not sure" };
+
+/** @param {Attempt} attempt */
+function modelAnswer(attempt) {
+  return attempt.model_answer || "(nothing)";
+}
+
+/** @param {Attempt} attempt */
+function historyEntry(attempt) {
+  const [entry, question, outcome] = ["li", "p", "p"].map((tag) => document.createElement(tag));
+  question.textContent = attempt.question;
+  outcome.textContent = `Model: ${modelAnswer(attempt)} · You: ${VERDICTS[attempt.verdict]}`;
+  outcome.className = "hint";
+  entry.append(question, outcome);
+  return entry;
+}
+
+export const nextTask = stream((panel) => {
+  const url = `/stumper/adversarial/tasks/${panel.task.id}/attempts`;
+  const [asking, claiming] = [panel.part("asking"), panel.part("claiming")];
+  const question = asking.elements.question;
+  // The try that the writer has called wrong. It is part of the draft, so it survives a reload.
+  const claimed = claiming.elements.attempt;
+  /** @type {{tries_left: number, attempts: Attempt[]}} */
+  let progress = panel.task.stumper;
+  const unjudged = () => progress.attempts.find((attempt) => !attempt.verdict);
+
+  function currentStep() {
+    if (unjudged()) return Number(claimed.value) === unjudged().number ? "claiming" : "judging";
+    return progress.tries_left ? "asking" : "finishing";
+  }
+
+  panel.draw = () => {
+    const [step, attempt] = [currentStep(), unjudged()];
+    for (const name of ["asking", "judging", "claiming", "finishing"]) panel.part(name).hidden = name !== step;
+    panel.part("tries").textContent = `${progress.tries_left} ${progress.tries_left === 1 ? "try" : "tries"} left`;
+    panel.part("exchange").hidden = !attempt;
+    if (attempt) {
+      panel.part("asked").textContent = attempt.question;
+      panel.part("model-answer").textContent = modelAnswer(attempt);
+      question.value = "";
+    }
+    const earlier = progress.attempts.filter((each) => each.verdict);
+    panel.part("earlier").hidden = !earlier.length;
+    panel.part("history").replaceChildren(...earlier.map(historyEntry));
+    // While judging, no button has the focus, so a second Enter cannot give a verdict.
+    const first = {
+      asking: question,
+      judging: panel.part("exchange"),
+      claiming: claiming.elements.answer,
+      finishing: panel.part("finish"),
+    };
+    first[step].focus();
+    panel.saveDraft();
+  };
+
+  async function ask() {
+    panel.part("thinking").hidden = false;
+    try {
+      progress = await post(url, { question: question.value });
+    } finally {
+      panel.part("thinking").hidden = true;
+      panel.draw();
+    }
+  }
+
+  /** @param {string} verdict */
+  async function judge(verdict) {
+    progress = await post(`${url}/${unjudged().number}/verdict`, { verdict });
+    claiming.reset();
+    panel.draw();
+    if (currentStep() === "finishing") await panel.submit({});
+  }
+
+  /** @param {number | ""} number */
+  async function claim(number) {
+    claimed.value = number;
+    panel.draw();
+  }
+
+  asking.addEventListener("submit", () => panel.run(ask));
+  claiming.addEventListener("submit", () => {
+    const values = readAnswer(panel, claiming);
+    if (values) panel.run(() => panel.submit({ attempt: { number: unjudged().number }, ...values }));
+  });
+  const buttons = {
+    correct: () => judge("correct"),
+    unsure: () => judge("unsure"),
+    wrong: () => claim(unjudged().number),
+    back: () => claim(""),
+    finish: () => panel.submit({}),
+  };
+  for (const [name, action] of Object.entries(buttons)) {
+    panel.part(name).addEventListener("click", () => panel.run(action));
+  }
+});

@@ -1,0 +1,18 @@
+"""What an adversarial study's settings say about its rows."""
+
+from stumper._rules.split import Split, split_of_image
+from stumper._settings import AdversarialSettings
+from stumper_plugin.models import Medium, Study
+
+KIND_NAME = "adversarial"
+WRITE = "write"
+VERIFY = "verify"
+
+
+def settings_of(study: Study) -> AdversarialSettings:
+    assert isinstance(study.settings, AdversarialSettings)
+    return study.settings
+
+
+def image_split(medium: Medium, settings: AdversarialSettings) -> Split:
+    return split_of_image(medium.file_name, settings.seed, settings.split.train, settings.split.val)

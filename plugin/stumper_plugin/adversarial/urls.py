@@ -1,0 +1,26 @@
+"""A writer's calls, as part of the annotators' URL table."""
+
+from typing import Any
+
+from django.urls import path
+
+from stumper_plugin.adversarial import attempts
+from stumper_plugin.adversarial.forms import QuestionForm, VerdictForm
+from stumper_plugin.annotator.guard import AnnotatorRequest
+from stumper_plugin.annotator.replies import body_of, only
+
+
+@only("POST")
+def ask(request: AnnotatorRequest, task_id: int) -> dict[str, Any]:
+    return attempts.ask(request.annotator, task_id, body_of(request, QuestionForm).question)
+
+
+@only("POST")
+def judge(request: AnnotatorRequest, task_id: int, number: int) -> dict[str, Any]:
+    return attempts.judge(request.annotator, task_id, number, body_of(request, VerdictForm).verdict)
+
+
+urlpatterns = [
+    path("tasks/<int:task_id>/attempts", ask),
+    path("tasks/<int:task_id>/attempts/<int:number>/verdict", judge),
+]

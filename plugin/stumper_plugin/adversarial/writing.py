@@ -1,0 +1,66 @@
+"""The writing stage."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+
+from stumper._rules.repeats import same_answer
+from stumper_plugin.adversarial import attempts
+from stumper_plugin.adversarial.forms import WriterForm
+from stumper_plugin.adversarial.models import Attempt, Claim
+from stumper_plugin.adversarial.study import KIND_NAME, VERIFY, WRITE, settings_of
+from stumper_plugin.errors import Refused
+from stumper_plugin.kinds import Lease, StageRules
+from stumper_plugin.models import Annotator, Item, Study, Vote
+from stumper_plugin.work import items
+
+
+class Writing(StageRules):
+    kind = KIND_NAME
+    name = WRITE
+    form = WriterForm
+
+    def progress(self, lease: Lease) -> dict[str, Any]:
+        return attempts.progress(lease)
+
+    def accept(self, lease: Lease, vote: Vote) -> dict[str, Any]:
+        tried = attempts.own_attempts(lease)
+        if "attempt" in vote.data:
+            _claim(tried, vote.data["attempt"], vote.data["answer"])
+        elif len(tried) < settings_of(lease.annotator.study).tries or not tried[-1].verdict:
+            raise Refused(
+                409, "stale", "This task ends when you stump the model or have used all your tries."
+            )
+        Attempt.objects.filter(pk__in=[each.pk for each in tried]).update(vote=vote)
+        lines = [
+            f"{each.number}. {each.question} \u2192 {each.model_answer} ({each.verdict})" for each in tried
+        ]
+        return {**vote.data, "tries": lines}
+
+    def settle(self, item: Item) -> None:
+        """Opens verification for each new claim."""
+        study = item.stage.study
+        for attempt in item.attempts.filter(verdict=Attempt.Verdict.WRONG, claim=None).order_by("pk"):
+            data = {"image": item.medium.url, "question": attempt.question}
+            stage = study.stages.get(name=VERIFY)
+            to_verify = items.create_item(stage, item.round, item.medium, data, settings_of(study).verifiers)
+            items.bar(attempt.annotator_id, to_verify)
+            Claim.objects.create(attempt=attempt, item=to_verify)
+
+    def least_people(self, study: Study, people: QuerySet[Annotator]) -> int:
+        return settings_of(study).writers
+
+
+def _claim(tried: list[Attempt], number: int, answer: str) -> None:
+    if not tried or tried[-1].number != number or tried[-1].verdict:
+        raise Refused(
+            409, "stale", "That answer is not waiting for a verdict; you may have another tab open."
+        )
+    if same_answer(answer, tried[-1].model_answer):
+        raise Refused(
+            422,
+            "same_answer",
+            "That is the same as the model's answer. If the model is right, mark it as correct.",
+        )
+    tried[-1].verdict = Attempt.Verdict.WRONG
+    tried[-1].save(update_fields=["verdict"])

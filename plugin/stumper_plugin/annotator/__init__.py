@@ -1,0 +1,1 @@
+"""Everything that an annotator can reach."""

@@ -1,0 +1,72 @@
+"""The calls that Label Studio's labelling page makes, answered from the plugin's own tables."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from stumper_plugin.annotator.guard import AnnotatorRequest
+from stumper_plugin.annotator.pages import WORK, own_stage, stream_url
+from stumper_plugin.annotator.replies import View, body_of, only
+from stumper_plugin.errors import Refused
+from stumper_plugin.kinds import rules_of
+from stumper_plugin.models import Stage
+from stumper_plugin.studio import results
+from stumper_plugin.studio import stream as shapes
+from stumper_plugin.work import routing, votes
+
+
+class _Submission(BaseModel):
+    # Who answered, and when, is never the browser's to say.
+    model_config = ConfigDict(extra="forbid")
+
+    result: list[results.Region] = []
+    was_cancelled: bool = False
+
+
+def _stage(request: AnnotatorRequest, project_id: int | None = None) -> Stage:
+    if stage := own_stage(request, request.GET.get("project") if project_id is None else project_id):
+        return stage
+    raise Refused(403, "forbidden", "This is not your project.")
+
+
+def constant(reply: object) -> View:
+    return only("GET")(lambda request, **arguments: reply)
+
+
+@only("GET")
+def whoami(request: AnnotatorRequest) -> dict[str, Any]:
+    return shapes.user(request.annotator.user_id, request.annotator.pseudonym)
+
+
+@only("GET")
+def project(request: AnnotatorRequest, project_id: int | None = None) -> dict[str, Any]:
+    stage = _stage(request, project_id)
+    return shapes.project(stage.project_id, stage.study.name, rules_of(stage).label_config)
+
+
+@only("GET")
+def tabs(request: AnnotatorRequest) -> list[dict[str, Any]]:
+    return shapes.tabs(_stage(request).project_id)
+
+
+@only("POST")
+def next_task(request: AnnotatorRequest) -> dict[str, Any]:
+    """A task, or the address to go to when this stage has none for this person."""
+    if request.GET.get("id") != "next_task":
+        raise Refused(403, "forbidden", "Annotators can only ask for their next task.")
+    here = _stage(request)
+    best = routing.next_stage(request.annotator, here)
+    if best == here and (lease := routing.claim(request.annotator, here)):
+        task = shapes.task(lease.item.task_id, lease.item.data)
+        return {**task, "stumper": {"stage": here.name, **rules_of(here).progress(lease)}}
+    return {"go": stream_url(best) if best and best != here else WORK}
+
+
+@only("POST")
+def annotate(request: AnnotatorRequest, task_id: int) -> dict[str, Any]:
+    submission = body_of(request, _Submission)
+    if submission.was_cancelled:
+        votes.skip(request.annotator, task_id)
+    else:
+        votes.submit(request.annotator, task_id, results.to_values(submission.result))
+    return {"task": task_id}

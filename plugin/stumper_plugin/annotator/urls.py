@@ -1,0 +1,45 @@
+"""The annotators' whole URL table: the allow-list."""
+
+from django.urls import include, path, re_path
+
+from stumper_plugin.annotator import pages, stream
+from stumper_plugin.annotator.replies import only, refuse
+from stumper_plugin.studio import stream as shapes
+from stumper_plugin.studio.assets import asset_routes
+
+_PROJECT = "(?P<project_id>[0-9]{1,9})"
+
+# These need no login, and are in everyone's table.
+public = [
+    path("stumper/join/<token>", pages.join),
+    re_path(r"^stumper/static/(?P<path>[a-z/]+\.(?:js|css))$", pages.asset),
+]
+
+assets = [
+    re_path(str(route.pattern), only("GET")(route.callback), route.default_args) for route in asset_routes
+]
+
+urlpatterns = [
+    *public,
+    *assets,
+    path("", pages.work),
+    path("stumper/work", pages.work),
+    path("stumper/media/<file_name>", pages.medium),
+    path("stumper/adversarial/", include("stumper_plugin.adversarial.urls")),
+    re_path(r"^logout/?$", pages.leave),
+    re_path(rf"^projects/{_PROJECT}/data/?$", pages.stream),
+    re_path(r"^api/current-user/whoami$", stream.whoami),
+    re_path(rf"^api/projects/{_PROJECT}/?$", stream.project),
+    re_path(r"^api/dm/project/?$", stream.project),
+    re_path(r"^api/dm/views/?$", stream.tabs),
+    re_path(r"^api/dm/actions/?$", stream.next_task),
+    path("api/tasks/<int:task_id>/annotations", stream.annotate),
+    # The page asks for these, and gets the same empty reply whoever asks.
+    re_path(r"^api/version/?$", stream.constant(shapes.VERSION)),
+    re_path(r"^api/dm/columns/?$", stream.constant(shapes.COLUMNS)),
+    re_path(r"^api/tasks/?$", stream.constant(shapes.NO_TASKS)),
+    re_path(r"^api/label_links/?$", stream.constant(shapes.NO_LABELS)),
+    re_path(rf"^api/(?:ml|users|projects/{_PROJECT}/label-stream-history)/?$", stream.constant([])),
+    re_path(r"^heidi-tips/?$", stream.constant({})),
+    re_path("", refuse),
+]

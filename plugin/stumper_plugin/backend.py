@@ -1,0 +1,53 @@
+"""Calls to the ML backend."""
+
+from functools import cache
+from typing import Any
+
+import httpx
+from django.conf import settings
+
+from stumper import ServerError
+
+
+class ModelTooSlow(Exception):
+    pass
+
+
+@cache
+def _client() -> httpx.Client:
+    return httpx.Client(
+        base_url=settings.STUMPER_BACKEND_URL,
+        auth=("stumper", settings.STUMPER_BACKEND_SECRET),
+        # A kept connection may be closed by the backend just as a question is sent on it.
+        limits=httpx.Limits(max_keepalive_connections=0),
+        trust_env=False,
+    )
+
+
+def _post(path: str, body: dict[str, Any], timeout: float) -> dict[str, Any]:
+    try:
+        response = _client().post(path, json=body, timeout=timeout)
+        if response.status_code == httpx.codes.GATEWAY_TIMEOUT:
+            raise ModelTooSlow
+        reply: dict[str, Any] = response.json()
+    except httpx.TimeoutException:
+        raise ModelTooSlow from None
+    except (httpx.HTTPError, ValueError) as error:
+        raise ServerError(f"the ML backend does not answer ({error})") from None
+    if response.is_error:
+        raise ServerError(f"the ML backend failed: {reply.get('detail')}")
+    return reply
+
+
+def load(model: str) -> dict[str, Any]:
+    """Starts loading a model if need be. Returns its `state`: loading, ready, or failed with a `detail`."""
+    try:
+        return _post("/load", {"model": model}, timeout=5)
+    except ModelTooSlow:
+        raise ServerError("the ML backend does not answer in time") from None
+
+
+def answer(model: str, image: str, question: str, timeout: float) -> dict[str, Any]:
+    """Returns the `answer` and the `model_version` that gave it."""
+    body = {"model": model, "image": image, "question": question, "wait_seconds": timeout}
+    return _post("/answer", body, timeout)

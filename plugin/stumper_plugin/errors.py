@@ -1,0 +1,19 @@
+from stumper import InputError, ServerError, StumperError
+
+
+class Refused(StumperError):
+    """A request that the study's state does not allow. `code` is for programs, the text for people."""
+
+    def __init__(self, status: int, code: str, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+        self.code = code
+
+
+def as_reply(error: StumperError) -> tuple[dict[str, str], int]:
+    """The body and status that an error is sent with."""
+    if isinstance(error, Refused):
+        code, status = error.code, error.status
+    else:
+        code, status = {InputError: ("invalid", 400), ServerError: ("unavailable", 503)}[type(error)]
+    return {"code": code, "detail": str(error)}, status

@@ -1,0 +1,1 @@
+"""What a manager can do, and the API that the SDK calls."""

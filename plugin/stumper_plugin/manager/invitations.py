@@ -1,0 +1,105 @@
+"""Annotators and their personal links. Only a link's digest is stored."""
+
+import secrets
+from itertools import count, islice
+from typing import Annotated, Any
+
+from django.db import transaction
+from django.db.models import Count
+from pydantic import BaseModel, ConfigDict, Field
+
+from stumper import InputError
+from stumper_plugin.annotator.links import link_digest
+from stumper_plugin.models import Annotator, Study
+from stumper_plugin.studio import accounts
+from stumper_plugin.work import leases
+
+Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]*$")]
+
+
+class Invitation(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+
+    count: int = Field(default=0, ge=0, le=1000)
+    names: list[Name] = Field(default=[], max_length=1000)
+    role: str | None = None
+    renew: bool = False
+    simulated: bool = False
+
+
+@transaction.atomic
+def invite(study: Study, wanted: Invitation) -> list[dict[str, Any]]:
+    study.lock()
+    stages = [stage.name for stage in study.stages.all()]
+    if wanted.role not in (None, *stages):
+        raise InputError(f"the role must be {' or '.join(stages)}, not {wanted.role!r}")
+    if wanted.simulated and not study.settings.rehearsal:
+        raise InputError(
+            f"{study.name} is a real study; simulated annotators need one with 'rehearsal: true'"
+        )
+    if len(set(wanted.names)) < len(wanted.names):
+        raise InputError("a name is given twice")
+    known = {annotator.name: annotator for annotator in study.annotators.all()}
+    numbered = (f"annotator-{number}" for number in count(1))
+    unused = (name for name in numbered if name not in known and name not in wanted.names)
+    invited = []
+    for name in [*wanted.names, *islice(unused, wanted.count)]:
+        annotator = _renewed(known[name], wanted) if name in known else _created(study, name, wanted)
+        token = secrets.token_urlsafe(24)
+        annotator.link_digest = link_digest(token)
+        annotator.save()
+        invited.append({**_describe(annotator), "link": f"/stumper/join/{token}"})
+    return invited
+
+
+def _created(study: Study, name: str, wanted: Invitation) -> Annotator:
+    # A mistyped name would give one person a second identity, and with it their own questions to verify.
+    if wanted.renew and not wanted.simulated:
+        raise InputError(f"{study.name} has no annotator named {name!r} whose link could be renewed")
+    pseudonym = f"{'simulated' if wanted.simulated else 'person'}-{secrets.token_hex(6)}"
+    user_id = accounts.create_annotator_user(study.organization_id, pseudonym)
+    return Annotator(
+        study=study,
+        user_id=user_id,
+        name=name,
+        pseudonym=pseudonym,
+        role=wanted.role or "",
+        simulated=wanted.simulated,
+    )
+
+
+def _renewed(annotator: Annotator, wanted: Invitation) -> Annotator:
+    if not wanted.renew:
+        raise InputError(f"{annotator.name!r} is already invited; renew their link to replace it")
+    if annotator.simulated != wanted.simulated:
+        raise InputError(f"{annotator.name!r} cannot be both a person and a simulated annotator")
+    if wanted.role not in (None, annotator.role):
+        raise InputError(f"{annotator.name!r} was invited with another role, which cannot change")
+    return annotator
+
+
+@transaction.atomic
+def revoke(study: Study, name: str) -> dict[str, Any]:
+    """Ends the link and its logins, and returns the held task to the pool. Their answers stay."""
+    annotator = study.annotators.filter(name=name).select_for_update(no_key=True).first()
+    if annotator is None:
+        raise InputError(f"{study.name} has no annotator named {name!r}")
+    annotator.link_digest = ""
+    annotator.save(update_fields=["link_digest"])
+    leases.give_back(annotator)
+    return _describe(annotator)
+
+
+def listing(study: Study) -> list[dict[str, Any]]:
+    annotators = study.annotators.annotate(done=Count("votes")).order_by("pk")
+    return [{**_describe(annotator), "tasks_done": annotator.done} for annotator in annotators]
+
+
+def _describe(annotator: Annotator) -> dict[str, Any]:
+    return {
+        "name": annotator.name,
+        "pseudonym": annotator.pseudonym,
+        "role": annotator.role or None,
+        "simulated": annotator.simulated,
+        "revoked": not annotator.link_digest,
+    }

@@ -1,0 +1,46 @@
+import hashlib
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max
+
+from stumper._formats.atomic import write_bytes
+from stumper._formats.images import clean_image
+from stumper._home import Home
+from stumper_plugin.models import Medium, Study, Upload
+from stumper_plugin.work import rounds
+
+PAGE = 1000
+
+
+def add_image(study: Study, name: str, original: bytes) -> bool:
+    """Returns False if the study already has this picture."""
+    image = clean_image(original)
+    file_name = hashlib.sha256(image.data).hexdigest() + image.suffix
+    write_bytes(Home.from_environment().medium(file_name), image.data)
+    with transaction.atomic():
+        study.lock()
+        number = (study.media.aggregate(last=Max("number"))["last"] or 0) + 1
+        medium, new = Medium.objects.get_or_create(
+            study=study,
+            file_name=file_name,
+            defaults={"number": number, "details": {"width": image.width, "height": image.height}},
+        )
+        digest = hashlib.sha256(original).hexdigest()
+        Upload.objects.get_or_create(study=study, digest=digest, defaults={"medium": medium, "name": name})
+        rounds.admit_waiting_media(study)
+    return new
+
+
+def page(study: Study, after: int) -> list[dict[str, Any]]:
+    media = study.media.filter(number__gt=after).order_by("number")
+    return [
+        {
+            "id": medium.number,
+            "round": medium.round.number if medium.round else None,
+            "file_name": medium.file_name,
+            "source_names": [upload.name for upload in medium.uploads.all()],
+            **medium.details,
+        }
+        for medium in media.select_related("round").prefetch_related("uploads")[:PAGE]
+    ]

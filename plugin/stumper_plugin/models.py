@@ -1,0 +1,204 @@
+"""The tables that every kind of study shares.
+
+Label Studio's project, task and annotation ids are plain numbers here. These tables hold the truth, and
+deleting something in Label Studio's own pages must not delete a vote.
+"""
+
+import uuid
+from functools import cached_property
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+
+from stumper._settings import StudySettings, parse_settings
+
+
+class Study(models.Model):
+    uid = models.UUIDField(default=uuid.uuid4, unique=True)
+    organization_id = models.IntegerField()
+    name = models.CharField(max_length=40)
+    definition = models.JSONField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["organization_id", "name"], name="stumper_study_name")]
+
+    @cached_property
+    def settings(self) -> StudySettings:
+        return parse_settings(self.definition)
+
+    def lock(self) -> None:
+        Study.objects.select_for_update(no_key=True).filter(pk=self.pk).values("pk").get()
+
+
+class Stage(models.Model):
+    """One sort of task, such as writing, with its own Label Studio project."""
+
+    study = models.ForeignKey(Study, models.PROTECT, related_name="stages")
+    name = models.CharField(max_length=40)
+    position = models.PositiveSmallIntegerField()
+    project_id = models.IntegerField(unique=True)
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint(fields=["study", "name"], name="stumper_stage_name")]
+
+
+class Round(models.Model):
+    study = models.ForeignKey(Study, models.PROTECT, related_name="rounds")
+    number = models.PositiveIntegerField()
+    # How many stages, counted from the first, a manager has closed.
+    closed_stages = models.PositiveSmallIntegerField(default=0)
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="stumper_round_number")]
+
+    def is_open(self, stage: Stage) -> bool:
+        return stage.position >= self.closed_stages
+
+
+class Medium(models.Model):
+    """An image. It has no round while it waits for the next one."""
+
+    study = models.ForeignKey(Study, models.PROTECT, related_name="media")
+    round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="media")
+    number = models.PositiveIntegerField()
+    file_name = models.CharField(max_length=80, db_index=True)
+    details = models.JSONField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["study", "number"], name="stumper_medium_number"),
+            models.UniqueConstraint(fields=["study", "file_name"], name="stumper_medium_content"),
+        ]
+
+    @property
+    def url(self) -> str:
+        return f"/stumper/media/{self.file_name}"
+
+
+class Upload(models.Model):
+    """A manager's file, by the digest of its original bytes, so that `add` need not send it again."""
+
+    study = models.ForeignKey(Study, models.PROTECT, related_name="uploads")
+    medium = models.ForeignKey(Medium, models.PROTECT, related_name="uploads")
+    digest = models.CharField(max_length=64)
+    name = models.TextField()
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["study", "digest"], name="stumper_upload_once")]
+
+
+class Annotator(models.Model):
+    study = models.ForeignKey(Study, models.PROTECT, related_name="annotators")
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    # The manager's own label for the person. Only the pseudonym is exported.
+    name = models.CharField(max_length=200)
+    pseudonym = models.CharField(max_length=40, unique=True)
+    # The one stage that this person works in, or empty for all.
+    role = models.CharField(max_length=40, blank=True)
+    simulated = models.BooleanField(default=False)
+    # Empty once the link is revoked.
+    link_digest = models.CharField(max_length=64, blank=True, db_index=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "name"], name="stumper_annotator_name")]
+
+    def works_in(self, stage_name: str) -> bool:
+        return self.role in ("", stage_name)
+
+
+class Item(models.Model):
+    """Something that needs answers. Label Studio shows it as a task."""
+
+    stage = models.ForeignKey(Stage, models.PROTECT, related_name="items")
+    round = models.ForeignKey(Round, models.PROTECT, related_name="items")
+    medium = models.ForeignKey(Medium, models.PROTECT, related_name="items")
+    task_id = models.IntegerField(unique=True)
+    # Sent to annotators, so it holds only what they may see.
+    data = models.JSONField()
+    # Set while a worker has to look at the item.
+    due_at = models.DateTimeField(null=True)
+    settled = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="stumper_item_due"),
+            models.Index(fields=["round", "settled"], name="stumper_item_unsettled"),
+        ]
+
+
+class Exposure(models.Model):
+    """What stands between one person and one item. Any state but `open` keeps them from taking it."""
+
+    class State(models.TextChoices):
+        OPEN = "open"
+        DONE = "done"
+        SKIPPED = "skipped"
+        BARRED = "barred"
+
+    annotator = models.ForeignKey(Annotator, models.PROTECT, related_name="exposures")
+    item = models.ForeignKey(Item, models.PROTECT, related_name="exposures")
+    state = models.CharField(max_length=8, choices=State, default=State.OPEN)
+    # Empty for someone who is barred from an item that they were never served.
+    served_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["annotator", "item"], name="stumper_exposure_once")]
+
+
+class Slot(models.Model):
+    """One answer that is needed."""
+
+    class State(models.TextChoices):
+        OPEN = "open"
+        LEASED = "leased"
+        DONE = "done"
+        CLOSED = "closed"
+
+    LIVE = (State.OPEN, State.LEASED)
+
+    item = models.ForeignKey(Item, models.PROTECT, related_name="slots")
+    number = models.PositiveSmallIntegerField()
+    # Copies of the item's stage and its medium's number, so that one index finds the next slot.
+    stage = models.ForeignKey(Stage, models.PROTECT, related_name="slots")
+    rank = models.PositiveIntegerField()
+    state = models.CharField(max_length=8, choices=State, default=State.OPEN)
+    annotator = models.ForeignKey(Annotator, models.PROTECT, null=True, related_name="slots")
+    leased_at = models.DateTimeField(null=True)
+    expires_at = models.DateTimeField(null=True)
+    # The holder may still answer, but the slot closes if it comes back.
+    last_call = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["item", "number"], name="stumper_slot_number"),
+            models.UniqueConstraint(fields=["item", "annotator"], name="stumper_slot_distinct_people"),
+            models.UniqueConstraint(
+                fields=["annotator"], condition=Q(state="leased"), name="stumper_one_lease"
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["stage", "state", "rank", "id"], name="stumper_slot_next"),
+            models.Index(fields=["state", "expires_at"], name="stumper_slot_expiry"),
+        ]
+
+
+class Vote(models.Model):
+    """What a person submitted for a slot."""
+
+    slot = models.OneToOneField(Slot, models.PROTECT, related_name="vote")
+    item = models.ForeignKey(Item, models.PROTECT, related_name="votes")
+    annotator = models.ForeignKey(Annotator, models.PROTECT, related_name="votes")
+    data = models.JSONField()
+    annotation_id = models.IntegerField(null=True)
+    started_at = models.DateTimeField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "annotator"], name="stumper_vote_once")]

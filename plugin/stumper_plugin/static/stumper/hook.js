@@ -1,0 +1,15 @@
+// A classic script, since it must be in place before Label Studio starts and modules load later.
+{
+  const page = import(document.currentScript.dataset.page);
+  let dataManager;
+  Object.defineProperty(window, "dataManager", {
+    get: () => dataManager,
+    set(value) {
+      dataManager = value;
+      // No side panels, history or submit bar: the plugin's panel has the controls.
+      value.labelStudioOptions.interfacesModifier = () => ["basic"];
+      const callback = async () => (await page).nextTask();
+      value.actions.set("next_task", { action: { id: "next_task" }, callback });
+    },
+  });
+}

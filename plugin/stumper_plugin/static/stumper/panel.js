@@ -1,0 +1,97 @@
+import { Refusal, post } from "./server.js";
+
+/** The controls beside one task: what every stage has in common. */
+export class Panel {
+  /** Shows the current state and sets the focus. A stage replaces it. */
+  draw = () => {};
+  #busy = false;
+  #moveOn;
+  #draftKey;
+
+  /** @param {{id: number, data: any, stumper: any}} task @param {(message: string) => Promise<void>} moveOn */
+  constructor(task, moveOn) {
+    this.task = task;
+    this.#moveOn = moveOn;
+    this.#draftKey = `stumper:${window.APP_SETTINGS.user.username}:${task.id}`;
+    /** @type {HTMLElement} */
+    this.element = document.importNode(document.getElementById("stumper-template").content.firstElementChild, true);
+    this.element.addEventListener("keydown", (event) => this.#onKey(event));
+    this.element.addEventListener("submit", (event) => event.preventDefault());
+    this.element.addEventListener("input", () => this.saveDraft());
+    this.part("skip").addEventListener("click", () => this.run(() => this.#end({ was_cancelled: true })));
+    this.#restoreDraft();
+  }
+
+  /** @param {string} name @returns {any} */
+  part(name) {
+    return this.element.querySelector(`[data-part="${name}"]`);
+  }
+
+  /** @param {string} text */
+  say(text) {
+    this.part("message").textContent = text;
+  }
+
+  /** Runs one request at a time, and explains a refusal. @param {() => Promise<unknown>} action */
+  async run(action) {
+    if (this.#busy) return;
+    this.#setBusy(true);
+    this.say("");
+    try {
+      await action();
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      // The server knows of something that this tab does not, so the task is fetched again.
+      if (error.code === "gone" || error.code === "stale") await this.#moveOn(error.message);
+      else this.say(error.message);
+    } finally {
+      this.#setBusy(false);
+    }
+  }
+
+  /** @param {Record<string, object>} values Label Studio's values, by the name of their control. */
+  submit(values) {
+    return this.#end({ result: Object.entries(values).map(([from_name, value]) => ({ from_name, value })) });
+  }
+
+  /** Keeps what is typed across a reload. */
+  saveDraft() {
+    const forms = [...this.element.querySelectorAll("form")];
+    const entries = forms.flatMap((form) => [...new FormData(form)]);
+    localStorage.setItem(this.#draftKey, JSON.stringify(Object.fromEntries(entries)));
+  }
+
+  #restoreDraft() {
+    const draft = JSON.parse(localStorage.getItem(this.#draftKey) ?? "{}");
+    for (const input of this.element.querySelectorAll("input")) {
+      if (input.type === "radio" || input.type === "checkbox") input.checked = draft[input.name] === input.value;
+      else input.value = draft[input.name] ?? "";
+    }
+  }
+
+  /** @param {object} body */
+  async #end(body) {
+    await post(`/api/tasks/${this.task.id}/annotations`, body);
+    localStorage.removeItem(this.#draftKey);
+    await this.#moveOn("");
+  }
+
+  /** @param {boolean} busy */
+  #setBusy(busy) {
+    this.#busy = busy;
+    this.element.setAttribute("aria-busy", String(busy));
+  }
+
+  /** Outside a text box, a key presses the visible control that names it. @param {KeyboardEvent} event */
+  #onKey(event) {
+    // Label Studio's hotkeys act on its own editor, which is not in use.
+    event.stopPropagation();
+    if (event.target.type === "text" || event.repeat || event.ctrlKey || event.altKey || event.metaKey) return;
+    const controls = [...this.element.querySelectorAll("[data-key]")];
+    const control = controls.find((each) => each.dataset.key === event.key && each.offsetParent);
+    if (!control) return;
+    event.preventDefault();
+    control.focus();
+    control.click();
+  }
+}

@@ -1,0 +1,57 @@
+"""Mirrors items and votes as Label Studio's tasks and annotations, for its Data Manager and export.
+
+Rows are inserted directly: the stock `save` recounts a whole project under one lock.
+"""
+
+from typing import Any
+
+from django.db.models import F, Max
+from django.utils import timezone
+from projects.models import Project
+from tasks.models import Annotation, Task
+
+
+def create_project(title: str, description: str, label_config: str, manager: Any) -> int:
+    project = Project.objects.create(
+        title=title,
+        description=description,
+        label_config=label_config,
+        created_by=manager,
+        organization=manager.active_organization,
+        show_collab_predictions=False,
+    )
+    # Made on first access, which two Data Manager requests would otherwise race for.
+    project.summary.save()
+    return int(project.pk)
+
+
+def create_task(project_id: int, data: dict[str, Any], overlap: int) -> int:
+    last = Task.objects.filter(project_id=project_id).aggregate(last=Max("inner_id"))["last"] or 0
+    [task] = Task.objects.bulk_create(
+        [Task(project_id=project_id, data=data, overlap=overlap, inner_id=last + 1)]
+    )
+    return int(task.pk)
+
+
+def mark_labeled(task_id: int) -> None:
+    Task.objects.filter(pk=task_id).update(is_labeled=True)
+
+
+def create_annotation(
+    project_id: int, task_id: int, user_id: int, result: list[dict[str, Any]], seconds: float
+) -> int | None:
+    """Returns nothing if a manager has deleted the task."""
+    task = Task.objects.filter(pk=task_id, project_id=project_id)
+    if not task.update(total_annotations=F("total_annotations") + 1, updated_at=timezone.now()):
+        return None
+    annotation = Annotation(
+        project_id=project_id,
+        task_id=task_id,
+        completed_by_id=user_id,
+        updated_by_id=user_id,
+        result=result,
+        result_count=len(result),
+        lead_time=seconds,
+    )
+    Annotation.objects.bulk_create([annotation])
+    return int(annotation.pk)

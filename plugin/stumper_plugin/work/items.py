@@ -1,0 +1,69 @@
+"""Opening and closing items and their slots. Callers lock the item or, for a new one, the study."""
+
+from functools import partial
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Case, F, QuerySet, Value, When
+from django.utils import timezone
+
+from stumper_plugin import queues
+from stumper_plugin.models import Annotator, Exposure, Item, Medium, Round, Slot, Stage
+from stumper_plugin.studio import projects
+
+
+def create_item(stage: Stage, round: Round, medium: Medium, data: dict[str, Any], slots: int) -> Item:
+    task_id = projects.create_task(stage.project_id, data, overlap=slots)
+    item = Item.objects.create(stage=stage, round=round, medium=medium, task_id=task_id, data=data)
+    if round.is_open(stage):
+        top_up(item, slots)
+    else:
+        mark_due(item)
+    return item
+
+
+def lock_item(item_id: int) -> Item:
+    items = Item.objects.select_for_update(no_key=True, of=["self"])
+    return items.select_related("stage__study", "round", "medium").get(pk=item_id)
+
+
+def top_up(item: Item, total: int) -> None:
+    """Adds slots until the item has `total` of them."""
+    Slot.objects.bulk_create(
+        Slot(item=item, number=number, stage=item.stage, rank=item.medium.number)
+        for number in range(item.slots.count(), total)
+    )
+
+
+def close_slots(slots: QuerySet[Slot]) -> None:
+    """Hands out no more of these. Whoever holds one may still answer."""
+    state = Case(When(state=Slot.State.OPEN, then=Value(Slot.State.CLOSED)), default=F("state"))
+    slots.filter(state__in=Slot.LIVE).update(last_call=True, state=state)
+
+
+def release(slot: Slot) -> None:
+    slot.state = Slot.State.CLOSED if slot.last_call else Slot.State.OPEN
+    slot.annotator = slot.leased_at = slot.expires_at = None
+    slot.save()
+    if slot.last_call:
+        mark_due(slot.item)
+
+
+def bar(annotator_id: int, item: Item) -> None:
+    """Keeps someone from ever taking an item."""
+    exposure, _ = Exposure.objects.get_or_create(annotator_id=annotator_id, item=item)
+    Exposure.objects.filter(pk=exposure.pk, state=Exposure.State.OPEN).update(state=Exposure.State.BARRED)
+
+
+def shut_out(annotator: Annotator) -> QuerySet[Exposure]:
+    """The exposures that keep this person from an item."""
+    return annotator.exposures.exclude(state=Exposure.State.OPEN)
+
+
+def has_live_slots(item: Item) -> bool:
+    return item.slots.filter(state__in=Slot.LIVE).exists()
+
+
+def mark_due(item: Item) -> None:
+    Item.objects.filter(pk=item.pk).update(due_at=timezone.now())
+    transaction.on_commit(partial(queues.wake, item.pk))

@@ -1,0 +1,44 @@
+"""Which slot a person gets next."""
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+
+from stumper_plugin.kinds import Lease, rules_of
+from stumper_plugin.models import Annotator, Slot, Stage
+from stumper_plugin.work import leases
+from stumper_plugin.work.items import shut_out
+
+# Changing stage reloads the page, so people stay until older work elsewhere is this many media behind.
+STAY_WITHIN = 10
+
+
+def next_stage(annotator: Annotator, current: Stage | None = None) -> Stage | None:
+    """Where this person's next task is. Reserves nothing, since link previews come here too."""
+    if held := leases.held_slot(annotator):
+        return held.stage
+    waiting = []
+    for stage in annotator.study.stages.all():
+        if (rank := _available(annotator, stage).values_list("rank", flat=True).first()) is not None:
+            waiting.append((rank - STAY_WITHIN * (stage == current), stage.position, stage))
+    return min(waiting)[-1] if waiting else None
+
+
+@transaction.atomic
+def claim(annotator: Annotator, stage: Stage) -> Lease | None:
+    """The task that this person holds in the stage, or else a new one, oldest medium first."""
+    leases.lock_annotator(annotator)
+    if (held := leases.held_slot(annotator)) and held.stage != stage:
+        return None
+    if held and (lease := leases.renew(annotator, held.item_id)):
+        return lease
+    slot = _available(annotator, stage).select_for_update(no_key=True, skip_locked=True).first()
+    return leases.grant(annotator, slot) if slot else None
+
+
+def _available(annotator: Annotator, stage: Stage) -> QuerySet[Slot]:
+    if not annotator.works_in(stage.name):
+        return Slot.objects.none()
+    slots = stage.slots.filter(
+        ~Exists(shut_out(annotator).filter(item=OuterRef("item"))), state=Slot.State.OPEN
+    )
+    return rules_of(stage).narrow(slots, annotator).order_by("rank", "id")

@@ -1,0 +1,9 @@
+"""The Django settings that mypy reads the plugin's models with."""
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "stumper_plugin",
+    "stumper_plugin.adversarial",
+]
+STUMPER_BACKEND_URL = STUMPER_BACKEND_SECRET = STUMPER_REDIS_URL = ""

@@ -1,0 +1,1 @@
+"""RQ jobs and the sweep. All of it is private."""

@@ -1,0 +1,11 @@
+"""A job takes ids, reloads its state, and changes nothing when it runs twice."""
+
+from django.db import close_old_connections
+
+from stumper_plugin.work import rounds
+
+
+def settle_item(item_id: int) -> None:
+    # Outside a request, nothing else replaces a connection that the database has dropped.
+    close_old_connections()
+    rounds.settle(item_id)
