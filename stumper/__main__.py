@@ -1,0 +1,3 @@
+from stumper._cli.app import main
+
+main()

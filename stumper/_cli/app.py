@@ -1,0 +1,42 @@
+import sys
+from collections.abc import Callable
+
+import typer
+
+from stumper._cli import files, manage, serve
+from stumper._cli.output import err
+from stumper._errors import InputError, StumperError
+
+app = typer.Typer(
+    help="Adversarial crowd studies of vision models, in Label Studio.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+_COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Run a server": (serve.up, serve.demo),
+    "Manage a study": (
+        manage.create,
+        manage.add,
+        manage.invite,
+        manage.annotators,
+        manage.revoke,
+        manage.status,
+        manage.advance,
+        manage.export,
+        manage.simulate,
+    ),
+    "Work on files, with no server": (files.score, files.filter),
+}
+for _panel, _commands in _COMMANDS.items():
+    for _command in _commands:
+        app.command(rich_help_panel=_panel)(_command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="stumper")
+    except StumperError as error:
+        err.print(f"Error: {error}")
+        sys.exit(2 if isinstance(error, InputError) else 1)

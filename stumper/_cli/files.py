@@ -1,0 +1,44 @@
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+import stumper
+from stumper._cli import output
+from stumper._cli.output import AsJson, show
+
+Annotations = Annotated[Path, typer.Argument(help="VQA annotations: JSON or JSON Lines, plain or gzipped.")]
+
+
+def score(
+    annotations: Annotations,
+    predictions: Annotated[Path, typer.Argument(help="VQA results, each with question_id and answer.")],
+    always_normalise: Annotated[
+        bool, typer.Option("--always-normalise", help="Normalise even where all answers are the same.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Give VQA accuracy from 0 to 100, as the official scorer does."""
+
+    def for_people(result: dict[str, Any]) -> None:
+        rows = [("overall", result["overall"]), *result["by_answer_type"].items()]
+        output.table(["Answer type", "Accuracy"], [(name, f"{value:.2f}") for name, value in rows])
+
+    show(stumper.score(annotations, predictions, always_normalise=always_normalise), as_json, for_people)
+
+
+def filter(
+    annotations: Annotations,
+    out: Annotated[Path, typer.Option(help="Where to write the annotations that are kept.")],
+    rule: Annotated[
+        Literal["both", "either"], typer.Option(help="Drop for both faults, or for either.")
+    ] = "both",
+    as_json: AsJson = False,
+) -> None:
+    """Drop questions with fewer than 6 confident answers and no two that agree."""
+    result = stumper.filter_annotations(annotations, out, rule=rule)
+    show(
+        result,
+        as_json,
+        lambda _: output.out.print(f"Kept {result['kept']} in {out}; dropped {result['dropped']}."),
+    )

@@ -1,0 +1,133 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import stumper
+from stumper._cli import output, views
+from stumper._cli.output import AsJson, err, show
+from stumper._errors import InputError
+from stumper._terminal import progress_bar, step
+
+Name = Annotated[str, typer.Argument(metavar="STUDY", help="The study's name.")]
+
+
+def _study(name: str) -> "stumper.Study":
+    return stumper.Stumper().study(name)
+
+
+def create(
+    file: Annotated[
+        Path, typer.Argument(metavar="STUDY.yaml", help="A study file; it needs a name and a kind.")
+    ],
+    as_json: AsJson = False,
+) -> None:
+    """Define a study. Safe to repeat."""
+    from stumper._formats.study_file import read_study_file
+
+    settings, client = read_study_file(file), stumper.Stumper()
+    with step(err, "Loading the study's models (a download the first time)"):
+        study = client.create(settings.model_dump())
+    show(
+        study.settings,
+        as_json,
+        lambda _: output.out.print(f"The study {study.name} is ready for `stumper add`."),
+    )
+
+
+def add(
+    study: Name,
+    path: Annotated[Path, typer.Argument(help="A folder of images, or one.")],
+    as_json: AsJson = False,
+) -> None:
+    """Upload images. Safe to repeat, which resumes an upload."""
+    with progress_bar(err, "Uploading") as progress:
+        result = _study(study).add(path, progress=progress)
+    show(result, as_json, views.added)
+    if not result["added"] + result["duplicates"]:
+        raise InputError(f"{path}: no readable image was found")
+
+
+def invite(
+    study: Name,
+    count: Annotated[
+        int | None, typer.Option("--count", "-n", min=1, max=1000, help="How many links.")
+    ] = None,
+    name: Annotated[
+        list[str] | None, typer.Option(help="Your own label for a person; repeat it for more.")
+    ] = None,
+    role: Annotated[str | None, typer.Option(help="Keep them to one stage: write or verify.")] = None,
+    renew: Annotated[bool, typer.Option("--renew", help="Replace the links of the people named.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Make personal links for annotators. A link is shown only once."""
+    show(_study(study).invite(count, names=name or [], role=role, renew=renew), as_json, views.links)
+
+
+def annotators(study: Name, as_json: AsJson = False) -> None:
+    """List the annotators, with their pseudonyms."""
+    show(_study(study).annotators(), as_json, views.annotators)
+
+
+def revoke(
+    study: Name, name: Annotated[str, typer.Argument(help="The annotator's name.")], as_json: AsJson = False
+) -> None:
+    """End a person's link at once. Their answers stay."""
+    show(
+        _study(study).revoke(name),
+        as_json,
+        lambda _: output.out.print(f"The link of {name} no longer works."),
+    )
+
+
+def status(
+    study: Annotated[str | None, typer.Argument(help="A study's name; all studies without it.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show progress, and what holds it up."""
+    if study is None:
+        show({"studies": [each.status() for each in stumper.Stumper().studies()]}, as_json, views.studies)
+    else:
+        show(_study(study).status(), as_json, views.status)
+
+
+def advance(
+    study: Name,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be left out.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Close a stage early: first writing, then verification."""
+    found = _study(study)
+    if sys.stdin.isatty() and not (yes or dry_run or as_json):
+        err.print(views.closing(found.advance(dry_run=True), done=False))
+        typer.confirm("This cannot be undone. Close it?", abort=True, err=True)
+    result = found.advance(dry_run=dry_run)
+    show(result, as_json, lambda _: output.out.print(views.closing(result, done=not dry_run)))
+
+
+def export(
+    study: Name,
+    out: Annotated[Path | None, typer.Option(help="The folder to write; STUDY-export without it.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write the data set, in VQA v2's form."""
+    with progress_bar(err, "Exporting") as progress:
+        result = _study(study).export(out or Path(f"{study}-export"), progress=progress)
+    show(result, as_json, views.export)
+
+
+def simulate(
+    study: Name,
+    annotators: Annotated[int | None, typer.Option(help="How many; just enough without it.")] = None,
+    questions: Annotated[Path | None, typer.Option(help="VQA questions to replay.")] = None,
+    annotations: Annotated[Path | None, typer.Option(help="The VQA annotations of those questions.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rehearse with simulated annotators. The study file must say `rehearsal: true`."""
+    with progress_bar(err, "Simulating") as progress:
+        result = _study(study).simulate(
+            annotators=annotators, questions=questions, annotations=annotations, progress=progress
+        )
+    show(result, as_json, views.simulated)

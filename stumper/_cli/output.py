@@ -1,0 +1,30 @@
+"""What every command shares: results on stdout, as JSON or for people, and all else on stderr."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from typing import Annotated, TypeVar
+
+import typer
+from rich.table import Table
+
+from stumper._terminal import plain_console
+
+Result = TypeVar("Result")
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+out = plain_console()
+err = plain_console(stderr=True)
+
+
+def show(result: Result, as_json: bool, for_people: Callable[[Result], None]) -> None:
+    if as_json:
+        print(json.dumps(result, indent=2), flush=True)
+    else:
+        for_people(result)
+
+
+def table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    drawn = Table(*headings, box=None)
+    for row in rows:
+        drawn.add_row(*map(str, row))
+    out.print(drawn)

@@ -1,0 +1,92 @@
+import time
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from stumper._cli import output, views
+from stumper._cli.output import AsJson, err, show
+from stumper._errors import InputError
+from stumper._home import Home
+
+if TYPE_CHECKING:
+    from stumper._launcher.stack import Server
+
+DEFAULT_PORT = 8080
+Host = Annotated[str, typer.Option(help="The address to listen on.")]
+
+
+def _require_extras() -> None:
+    for extra, module in {"server": "label_studio", "models": "transformers"}.items():
+        if find_spec(module) is None:
+            raise InputError(
+                f"this needs the '{extra}' extra; in Stumper's folder, run: pip install '.[all]'"
+            )
+
+
+def _watch(server: "Server") -> None:
+    while True:
+        time.sleep(0.5)
+        server.supervisor.revive()
+
+
+def up(
+    host: Host = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port; 0 picks a free one.")] = DEFAULT_PORT,
+    database: Annotated[
+        str | None,
+        typer.Option(envvar="STUMPER_DATABASE_URL", help="A PostgreSQL URL to use in place of SQLite."),
+    ] = None,
+) -> None:
+    """Start Label Studio with the plugin, the ML backend, Redis and the workers."""
+    _require_extras()
+    from stumper._launcher.stack import running
+
+    home = Home.from_environment()
+    with suppress(KeyboardInterrupt), running(home, host, port, database, err) as server:
+        output.out.print(f"Stumper is up at {server.url}")
+        output.out.print(f"The manager's login and token are in {home.manager}. Ctrl-C stops everything.")
+        _watch(server)
+
+
+def demo(
+    images: Annotated[Path | None, typer.Option(help="A folder of your own photos.")] = None,
+    simulate: Annotated[
+        bool, typer.Option("--simulate", help="Simulate a whole round, export it, exit.")
+    ] = False,
+    out: Annotated[Path | None, typer.Option(help="Where --simulate writes its export.")] = None,
+    host: Host = "127.0.0.1",
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="The port: 8080, or a free one with --simulate.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Start everything with a sample study and simulated colleagues."""
+    if simulate != (out is not None):
+        raise InputError("--simulate and --out go together: stumper demo --simulate --out DIR")
+    if images and not images.exists():
+        raise InputError(f"{images}: no such folder")
+    if out and any((out / "adversarial").glob("*")):
+        raise InputError(f"{out / 'adversarial'} is not empty; remove it, or name another folder")
+    _require_extras()
+    from stumper._demo.study import create_sample, keep_company, simulate_all
+    from stumper._launcher.stack import running
+
+    port = (0 if simulate else DEFAULT_PORT) if port is None else port
+    with running(Home.from_environment(), host, port, None, err) as server:
+        study, script = create_sample(server, images, err)
+        if out:
+            simulate_all(study, script, err)
+            show(study.export(out / "adversarial"), as_json, views.export)
+            return
+        login = {key: server.login[key] for key in ("url", "email", "password")}
+        with suppress(KeyboardInterrupt):
+            show(
+                {"study": study.name, "link": study.invite()[0]["link"], "manager": login},
+                as_json,
+                views.demo,
+            )
+            keep_company(server, study, script, err)
+            _watch(server)

@@ -1,0 +1,1 @@
+"""`stumper demo`: a sample study with simulated colleagues."""

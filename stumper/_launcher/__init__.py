@@ -1,0 +1,1 @@
+"""`stumper up`: starts the servers as processes, and watches over them."""

@@ -1,0 +1,97 @@
+"""Child processes that are restarted when they die, and never outlive the launcher."""
+
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from stumper._errors import ServerError
+
+_GRACE_SECONDS = 10
+_MOST_STARTS_A_MINUTE = 4
+
+
+@dataclass
+class Child:
+    name: str
+    command: list[str]
+    environment: dict[str, str]
+    log: Path
+    starts: list[float] = field(default_factory=list)
+    process: subprocess.Popen[bytes] = field(init=False)
+
+    def start(self) -> None:
+        with self.log.open("ab") as log:
+            # A session of its own keeps Ctrl-C away from it, and lets us end its own children with it.
+            self.process = subprocess.Popen(
+                self.command,
+                env=self.environment,
+                cwd=self.log.parent,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        self.starts.append(time.monotonic())
+
+    def stop(self) -> None:
+        self.process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(_GRACE_SECONDS)
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+    def failure(self) -> ServerError:
+        ending = "\n".join(self.log.read_text(errors="replace").splitlines()[-8:])
+        return ServerError(f"{self.name} failed. The end of {self.log}:\n{ending}")
+
+
+class Supervisor:
+    def __init__(self, logs: Path, environment: dict[str, str], say: Callable[[str], None]) -> None:
+        self._logs, self._environment, self._say = logs, environment, say
+        self._children: list[Child] = []
+
+    def start(self, name: str, *command: str) -> Child:
+        child = Child(name, list(command), self._environment, self._logs / f"{name}.log")
+        child.start()
+        self._children.append(child)
+        return child
+
+    def run(self, name: str, *command: str) -> None:
+        """Runs a command to its end."""
+        child = self.start(name, *command)
+        code = child.process.wait()
+        self._children.remove(child)
+        if code:
+            raise child.failure()
+
+    def wait_until(self, ready: Callable[[], bool], child: Child, seconds: float = 300) -> None:
+        deadline = time.monotonic() + seconds
+        while not ready():
+            if child.process.poll() is not None or time.monotonic() > deadline:
+                raise child.failure()
+            time.sleep(0.2)
+
+    def revive(self) -> None:
+        """Restarts what has died. Gives up on a process that keeps dying."""
+        for child in self._children:
+            if child.process.poll() is not None:
+                child.stop()
+                if sum(time.monotonic() - start < 60 for start in child.starts) >= _MOST_STARTS_A_MINUTE:
+                    raise child.failure()
+                self._say(f"{child.name} stopped, and is being restarted. Its log is {child.log}")
+                child.start()
+
+    def stop(self) -> None:
+        # A second Ctrl-C must not cut this short.
+        stops = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+        handlers = {number: signal.signal(number, signal.SIG_IGN) for number in stops}
+        while self._children:
+            self._children.pop().stop()
+        for number, handler in handlers.items():
+            signal.signal(number, handler)

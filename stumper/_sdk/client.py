@@ -1,0 +1,66 @@
+import os
+import time
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from stumper._errors import InputError, ServerError
+from stumper._formats.study_file import read_study_file
+from stumper._home import Home, read_private
+from stumper._sdk.api import Api
+from stumper._sdk.study import Study
+from stumper._settings import parse_settings
+
+if TYPE_CHECKING:
+    from label_studio_sdk import LabelStudio
+
+
+class Stumper:
+    """A manager's connection to a server.
+
+    With no arguments it reads LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY, and otherwise uses the server that
+    `stumper up` runs in STUMPER_HOME.
+    """
+
+    def __init__(self, base_url: str | None = None, api_key: str | None = None) -> None:
+        home = Home.from_environment()
+        local = read_private(home.manager)
+        url = (base_url or os.environ.get("LABEL_STUDIO_URL") or local.get("url") or "").rstrip("/")
+        if not url:
+            raise ServerError(
+                f"no server has run in {home.path}; start one with `stumper up`, "
+                "or set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY"
+            )
+        # The home's token is never sent to another server.
+        key = (
+            api_key or os.environ.get("LABEL_STUDIO_API_KEY") or (url == local.get("url") and local["token"])
+        )
+        if not key:
+            raise InputError(f"set LABEL_STUDIO_API_KEY to a personal access token for {url}")
+        self._api = Api(url, key)
+
+    @cached_property
+    def label_studio(self) -> "LabelStudio":
+        """Label Studio's own client, for the same server."""
+        from label_studio_sdk import LabelStudio
+
+        client: LabelStudio = LabelStudio(base_url=self._api.url, api_key=self._api.api_key)
+        return client
+
+    def create(self, definition: str | os.PathLike[str] | Mapping[str, Any]) -> Study:
+        """Defines a study from a study file or its settings, once its models have loaded. Safe to repeat."""
+        settings = (
+            parse_settings(definition)
+            if isinstance(definition, Mapping)
+            else read_study_file(Path(definition))
+        )
+        while self._api.post("studies/", settings.model_dump())["loading"]:
+            time.sleep(0.5)
+        return self.study(settings.name)
+
+    def study(self, name: str) -> Study:
+        return Study(self._api, name)
+
+    def studies(self) -> list[Study]:
+        return [self.study(name) for name in self._api.get("studies/")]

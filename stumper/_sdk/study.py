@@ -1,0 +1,107 @@
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from stumper._errors import InputError
+from stumper._sdk.api import Api
+from stumper._sdk.export import export_study
+from stumper._sdk.upload import upload_images
+from stumper._simulation.crowd import Crowd
+from stumper._simulation.script import Script
+
+# Called with the count done and the total.
+Progress = Callable[[int, int], None]
+
+
+def _silent(done: int, total: int) -> None:
+    pass
+
+
+class Study:
+    """One study on a server. Get it from `Stumper.create` or `Stumper.study`.
+
+    Each method returns what its command prints with `--json`.
+    """
+
+    def __init__(self, api: Api, name: str) -> None:
+        if not name.strip(". ") or "/" in name:
+            raise InputError(f"{name!r} is not the name of a study")
+        self.name = name
+        self._api = api
+        self._path = f"studies/{quote(name, safe='')}/"
+        self._definition = api.get(self._path)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Every setting, with the defaults filled in."""
+        return dict(self._definition["settings"])
+
+    def add(self, path: str | os.PathLike[str], *, progress: Progress = _silent) -> dict[str, Any]:
+        """Uploads an image, or a folder and its subfolders. Safe to repeat, which resumes it."""
+        return upload_images(self._api, self._path, Path(path), progress)
+
+    def invite(
+        self,
+        count: int | None = None,
+        *,
+        names: Sequence[str] = (),
+        role: str | None = None,
+        renew: bool = False,
+    ) -> list[dict[str, Any]]:
+        """Makes a personal link for each name and for `count` more people; with neither, for one.
+
+        `role` keeps them to one stage. `renew` replaces the links of people who are already invited.
+        """
+        listed = [names] if isinstance(names, str) else list(names)
+        if renew and not listed:
+            raise InputError("name the annotators whose links to renew")
+        return self._invite(
+            count=int(not listed) if count is None else count, names=listed, role=role, renew=renew
+        )
+
+    def _invite(self, **invitation: Any) -> list[dict[str, Any]]:
+        invited = self._api.post(self._path + "annotators/", invitation)
+        return [{**person, "link": self._api.url + person["link"]} for person in invited]
+
+    def revoke(self, name: str) -> dict[str, Any]:
+        """Ends a person's link and logins at once. Their answers stay."""
+        return dict(self._api.post(self._path + "revoke/", {"name": name}))
+
+    def annotators(self) -> list[dict[str, Any]]:
+        """Who is behind each pseudonym, and how many tasks they have done."""
+        return list(self._api.get(self._path + "annotators/"))
+
+    def status(self) -> dict[str, Any]:
+        return dict(self._api.get(self._path + "status/"))
+
+    def advance(self, *, dry_run: bool = False) -> dict[str, Any]:
+        """Closes the running round's first unfinished stage for good, and says what that leaves out."""
+        return dict(self._api.post(self._path + "advance/", {"dry_run": dry_run}))
+
+    def export(self, out: str | os.PathLike[str], *, progress: Progress = _silent) -> dict[str, Any]:
+        """Writes the data set into a folder, or brings an earlier export there up to date."""
+        return export_study(self._api, self._path, Path(out), progress)
+
+    def simulate(
+        self,
+        *,
+        annotators: int | None = None,
+        questions: str | os.PathLike[str] | None = None,
+        annotations: str | os.PathLike[str] | None = None,
+        progress: Progress = _silent,
+    ) -> dict[str, Any]:
+        """Has simulated annotators do all the work that they can. Only a rehearsal allows it.
+
+        Given a VQA questions and annotations pair they replay it; otherwise they make things up.
+        """
+        if (questions is None) != (annotations is None):
+            raise InputError("a replay needs both a questions file and an annotations file")
+        if annotators is not None and not 1 <= annotators <= 200:
+            raise InputError(f"the number of simulated annotators must be from 1 to 200, not {annotators}")
+        script = Script(self.settings["seed"], improvise=questions is None)
+        if questions is not None and annotations is not None:
+            script.read(Path(questions), Path(annotations), self._api.pages(self._path + "media/"))
+        size = annotators or max(self.settings["writers"], self.settings["verifiers"] + 1)
+        return Crowd(self, script, [None] * size).finish(progress)

@@ -1,0 +1,115 @@
+"""What simulated annotators say: a data set's questions and answers, or made-up ones."""
+
+import random
+import re
+import threading
+from collections import defaultdict, deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from stumper._errors import InputError
+from stumper._formats import vqa
+from stumper._rules.answers import Answer
+from stumper._rules.confirm import REFUTING_ANSWERS
+from stumper._rules.normalise import canonical
+from stumper._rules.repeats import question_key, same_answer
+
+_THINGS = [
+    "people",
+    "animals",
+    "windows",
+    "circles",
+    "letters",
+    "plants",
+    "chairs",
+    "lights",
+    "shadows",
+    "cups",
+]
+_PLACES = ["", " on the left", " on the right", " at the top", " at the bottom", " in the middle"]
+_COUNTS = ["0", "1", "2", "3", "4"]
+
+
+@dataclass(frozen=True)
+class Line:
+    question: str
+    answers: list[Answer]
+
+    def objection(self, model_answer: str) -> Answer | None:
+        """The answer that a writer claims a success with, unless enough of the answers match the model's."""
+        matches = sum(canonical(each.text) == canonical(model_answer) for each in self.answers)
+        others = (each for each in self.answers if not same_answer(each.text, model_answer))
+        return None if matches >= REFUTING_ANSWERS else next(others, None)
+
+
+class Script:
+    """Shared by all simulated annotators. Images go by their names in the file store."""
+
+    def __init__(self, seed: int, *, improvise: bool) -> None:
+        self._random = random.Random(seed)
+        self._improvise = improvise
+        self._lock = threading.Lock()
+        self._unasked: dict[str, deque[Line]] = defaultdict(deque)
+        self._lines: dict[tuple[str, str], Line] = {}
+        self._unsaid: dict[int, list[Answer]] = {}
+        self._without_image = 0
+
+    @property
+    def unasked(self) -> int:
+        return self._without_image + sum(len(lines) for lines in self._unasked.values())
+
+    def add(self, image: str, line: Line) -> None:
+        self._unasked[image].append(line)
+        self._lines.setdefault((image, question_key(line.question)), line)
+
+    def read(self, questions: Path, annotations: Path, media: Iterable[dict[str, Any]]) -> None:
+        """Images are found by a name in the row, or by the number that ends their name, as in COCO."""
+        images = {}
+        for medium in media:
+            for name in map(PurePosixPath, medium["source_names"]):
+                number = re.search(r"(?:^|_)0*(\d+)$", name.stem)
+                keys = [str(name), name.name, name.stem, *(number.groups() if number else ())]
+                images.update(dict.fromkeys(keys, medium["file_name"]))
+        answered = vqa.read_rows(annotations, "annotations", vqa.RatedAnnotation)
+        for row, (key, asked) in enumerate(vqa.read_rows(questions, "questions", vqa.Question).items(), 1):
+            if key not in answered:
+                raise InputError(f"{questions}, row {row}: question {key} has no answers in {annotations}")
+            if image := images.get(asked.image or asked.image_id or ""):
+                self.add(image, Line(asked.question, answered[key].rated))
+            else:
+                self._without_image += 1
+        if not self._lines:
+            raise InputError(f"{questions}: none of these questions is about an image of this study")
+
+    def next_line(self, image: str) -> Line | None:
+        with self._lock:
+            if not self._unasked[image] and self._improvise:
+                self._make_up_line(image)
+            return self._unasked[image].popleft() if self._unasked[image] else None
+
+    def next_answer(self, record: dict[str, Any]) -> Answer:
+        """An answer of the script that nobody has given yet. With none, an echo of the writer."""
+        with self._lock:
+            if record["id"] not in self._unsaid:
+                line = self._lines.get((record["file_name"], question_key(record["question"])))
+                unsaid = self._unsaid[record["id"]] = list(line.answers if line else [])
+                for vote in record["votes"]:
+                    given = [each for each in unsaid if each.text.split() == vote.get("answer", "").split()]
+                    if same := [each for each in given if each.confidence == vote["confidence"]]:
+                        unsaid.remove(same[0])
+            unsaid = self._unsaid[record["id"]]
+            return unsaid.pop(0) if unsaid else Answer(record["votes"][0]["answer"], "yes")
+
+    def _make_up_line(self, image: str) -> None:
+        questions = (f"How many {thing} are there{place}?" for thing in _THINGS for place in _PLACES)
+        if unused := [each for each in questions if (image, question_key(each)) not in self._lines]:
+            usual = self._random.choice(_COUNTS)
+            answers = [
+                Answer(usual, "yes")
+                if self._random.random() < 0.8
+                else Answer(self._random.choice(_COUNTS), "maybe")
+                for _ in range(10)
+            ]
+            self.add(image, Line(self._random.choice(unused), answers))
