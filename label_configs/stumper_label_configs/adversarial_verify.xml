@@ -1,10 +1,15 @@
 <View idAttr="stumper-task">
   <View idAttr="stumper-picture">
-    <Image name="image" value="$image" zoom="true" zoomControl="true" rotateControl="false" maxWidth="100%"/>
+    <Image name="image" value="$image" zoom="true" zoomControl="true" selectionControl="false"
+           maxHeight="calc(100vh - 90px)"/>
   </View>
   <!-- Annotators work in the plugin's panel. Managers see the record of that work. -->
   <View idAttr="stumper-panel"/>
   <View className="record">
+    <Style>
+      #stumper-task { display: grid; grid-template-columns: minmax(0, 3fr) minmax(0, 2fr); gap: 1rem; }
+      #stumper-panel { display: none; }
+    </Style>
     <Text name="question" value="$question"/>
     <Header value="The verifier's answer and confidence" size="5"/>
     <TextArea name="answer" toName="image" maxSubmissions="1"/>

@@ -70,6 +70,7 @@ def _question(record: Record) -> Record:
 
 
 def _annotation(record: Record) -> Record:
+    label: str | None
     if record["status"] == "unverified":
         accepted = {"annotator": record["writer"], "simulated": record["simulated"]}
         votes = [{"answer": record["model_answer"], "confidence": "yes", **accepted}]

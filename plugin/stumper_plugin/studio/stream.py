@@ -11,7 +11,13 @@ import label_studio
 VERSION = {
     "label-studio-os-package": {"version": label_studio.__version__, "latest_version_upload_time": None}
 }
-COLUMNS = {"columns": [{"id": "id", "title": "ID", "type": "Number", "target": "tasks"}]}
+# The page drops every field of a task that is not a column.
+COLUMNS = {
+    "columns": [
+        {"id": "id", "title": "ID", "type": "Number", "target": "tasks"},
+        {"id": "data", "title": "data", "type": "List", "target": "tasks", "children": []},
+    ]
+}
 NO_TASKS = {"tasks": [], "total": 0, "total_annotations": 0, "total_predictions": 0}
 NO_LABELS: dict[str, list[Any]] = {"results": []}
 

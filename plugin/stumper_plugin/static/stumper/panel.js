@@ -17,7 +17,10 @@ export class Panel {
     this.element = document.importNode(document.getElementById("stumper-template").content.firstElementChild, true);
     this.element.addEventListener("keydown", (event) => this.#onKey(event));
     this.element.addEventListener("submit", (event) => event.preventDefault());
-    this.element.addEventListener("input", () => this.saveDraft());
+    this.element.addEventListener("input", () => {
+      this.say("");
+      this.saveDraft();
+    });
     this.part("skip").addEventListener("click", () => this.run(() => this.#end({ was_cancelled: true })));
     this.#restoreDraft();
   }

@@ -14,7 +14,7 @@ export function zoomByKeyboard(picture) {
       image.setZoomPosition(image.zoomingPositionX + x * STEP_PIXELS, image.zoomingPositionY + y * STEP_PIXELS);
     } else if (event.key === "+" || event.key === "=") image.handleZoom(1);
     else if (event.key === "-") image.handleZoom(-1);
-    else if (event.key === "0") image.sizeToAuto();
+    else if (event.key === "0") image.sizeToFit();
     else return;
     event.preventDefault();
     event.stopPropagation();
