@@ -51,6 +51,8 @@ def filter_annotations(
     if rule not in get_args(Rule):
         raise InputError(f"the rule must be 'both' or 'either', not {rule!r}")
     records = read_records(source, "annotations")
+    if target.is_dir():
+        raise InputError(f"{target}: this is a folder; name a file")
     if target.exists() and target.samefile(source):
         raise InputError(
             f"{target}: this is the input, whose dropped questions would be lost; name another file"

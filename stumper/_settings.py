@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
@@ -32,6 +33,7 @@ class StudySettings(_Strict):
     @field_validator("name")
     @classmethod
     def _fits_urls_and_titles(cls, name: str) -> str:
+        name = unicodedata.normalize("NFC", name)
         if not re.fullmatch(r"\w[\w .-]{0,39}", name):
             raise ValueError(
                 "use 1 to 40 letters, digits, spaces, '.', '_' or '-', starting with a letter or digit"

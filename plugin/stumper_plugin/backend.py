@@ -7,6 +7,7 @@ import httpx
 from django.conf import settings
 
 from stumper import ServerError
+from stumper._http import client_for
 
 
 class ModelTooSlow(Exception):
@@ -15,13 +16,9 @@ class ModelTooSlow(Exception):
 
 @cache
 def _client() -> httpx.Client:
-    return httpx.Client(
-        base_url=settings.STUMPER_BACKEND_URL,
-        auth=("stumper", settings.STUMPER_BACKEND_SECRET),
-        # A kept connection may be closed by the backend just as a question is sent on it.
-        limits=httpx.Limits(max_keepalive_connections=0),
-        trust_env=False,
-    )
+    client = client_for(settings.STUMPER_BACKEND_URL, timeout=5)
+    client.auth = ("stumper", settings.STUMPER_BACKEND_SECRET)
+    return client
 
 
 def _post(path: str, body: dict[str, Any], timeout: float) -> dict[str, Any]:

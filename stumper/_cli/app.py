@@ -1,5 +1,6 @@
 import sys
 from collections.abc import Callable
+from io import TextIOWrapper
 
 import typer
 
@@ -35,6 +36,8 @@ for _panel, _commands in _COMMANDS.items():
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="stumper")
     except StumperError as error:

@@ -94,6 +94,7 @@ def status(
 
 def advance(
     study: Name,
+    stage: Annotated[str | None, typer.Option(help="Close only this stage: write or verify.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be left out.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
     as_json: AsJson = False,
@@ -101,9 +102,12 @@ def advance(
     """Close a stage early: first writing, then verification."""
     found = _study(study)
     if sys.stdin.isatty() and not (yes or dry_run or as_json):
-        err.print(views.closing(found.advance(dry_run=True), done=False))
+        plan = found.advance(stage=stage, dry_run=True)
+        # The study may move on while the manager reads this.
+        stage = plan["stage"]
+        err.print(views.closing(plan, done=False))
         typer.confirm("This cannot be undone. Close it?", abort=True, err=True)
-    result = found.advance(dry_run=dry_run)
+    result = found.advance(stage=stage, dry_run=dry_run)
     show(result, as_json, lambda _: output.out.print(views.closing(result, done=not dry_run)))
 
 

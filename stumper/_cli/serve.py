@@ -35,6 +35,7 @@ def _watch(server: "Server") -> None:
 def up(
     host: Host = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port; 0 picks a free one.")] = DEFAULT_PORT,
+    public_url: Annotated[str | None, typer.Option(help="The address for annotators' links.")] = None,
     database: Annotated[
         str | None,
         typer.Option(envvar="STUMPER_DATABASE_URL", help="A PostgreSQL URL to use in place of SQLite."),
@@ -45,7 +46,7 @@ def up(
     from stumper._launcher.stack import running
 
     home = Home.from_environment()
-    with suppress(KeyboardInterrupt), running(home, host, port, database, err) as server:
+    with suppress(KeyboardInterrupt), running(home, err, host, port, database, public_url) as server:
         output.out.print(f"Stumper is up at {server.url}")
         output.out.print(f"The manager's login and token are in {home.manager}. Ctrl-C stops everything.")
         _watch(server)
@@ -75,7 +76,7 @@ def demo(
     from stumper._launcher.stack import running
 
     port = (0 if simulate else DEFAULT_PORT) if port is None else port
-    with running(Home.from_environment(), host, port, None, err) as server:
+    with running(Home.from_environment(), err, host, port) as server:
         study, script = create_sample(server, images, err)
         if out:
             simulate_all(study, script, err)

@@ -49,11 +49,19 @@ def simulate_all(study: Study, script: Script, console: Console) -> None:
 def keep_company(server: Server, study: Study, script: Script, console: Console) -> None:
     """Works beside the person until the round ends, and reports each question that is decided."""
     crowd, reported = Crowd(study, script, _COLLEAGUES), set()
+    was_stuck = False
     while True:
         server.supervisor.revive()
         try:
             crowd.work()
-            finished = study.status()["rounds"][-1]["finished"]
+            status = study.status()
+            # A skip or a flag leaves a slot that nobody can take. Help comes once the person is idle.
+            busy = any(slots["leased"] for slots in status["rounds"][-1]["slots"].values())
+            stuck = any(status["people_needed"].values()) and not busy
+            if stuck and was_stuck:
+                console.print("Another simulated colleague joins, for the tasks that you skipped or flagged.")
+                crowd.recruit(None)
+            was_stuck = stuck and not was_stuck
             records = list(study._api.pages(study._path + "records/"))
         except ServerError as error:
             console.print(f"The simulated colleagues have stopped: {error}")
@@ -66,7 +74,7 @@ def keep_company(server: Server, study: Study, script: Script, console: Console)
                     f"{record['status'].capitalize()}: {record['question']} "
                     f"Model: {record['model_answer']}. Crowd, mostly simulated: {crowd_says}."
                 )
-        if finished:
+        if status["rounds"][-1]["finished"]:
             console.print(
                 f"The round is complete. In another terminal: stumper export {study.name} --out DIR"
             )

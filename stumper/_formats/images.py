@@ -1,10 +1,11 @@
 """Makes a photo safe to show strangers, and the same for a browser and a model."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
 
-from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from stumper._errors import InputError
@@ -14,6 +15,15 @@ register_heif_opener()
 MAX_PIXELS = 80_000_000
 _LOSSLESS = ("PNG", "GIF", "BMP")
 _FORMATS = ("JPEG", "WEBP", "TIFF", "HEIF", "AVIF", *_LOSSLESS)
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 _JPEG_MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")
 
 
@@ -37,18 +47,21 @@ def clean_image(data: bytes) -> CleanImage:
         raise InputError("not a JPEG, PNG, WebP, HEIC, AVIF, TIFF, GIF or BMP image") from None
     except Image.DecompressionBombError:
         raise InputError(f"the image has more than {MAX_PIXELS // 10**6} million pixels") from None
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+    except Exception as error:
+        # Decoders raise all sorts of errors on a damaged file, and one file must not stop an upload.
         raise InputError(f"the image is damaged: {error}") from None
 
 
 def _clean(image: Image.Image, data: bytes) -> CleanImage:
     profile = _foreign_profile(image)
-    upright = image.getexif().get(ExifTags.Base.Orientation, 1) == 1
-    if image.format in ("JPEG", "MPO") and image.mode in ("RGB", "L") and upright and not profile:
+    # `ImageOps.exif_transpose` also rewrites the other tags, and fails on those that cameras get wrong.
+    turn = _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    if image.format in ("JPEG", "MPO") and image.mode in ("RGB", "L") and turn is None and not profile:
         return CleanImage(_without_metadata(data), ".jpg", *image.size)
-    pixels = _opaque(ImageOps.exif_transpose(image))
+    pixels = _opaque(image if turn is None else image.transpose(turn))
     if profile:
-        pixels = ImageCms.profileToProfile(pixels, profile, ImageCms.createProfile("sRGB")) or pixels
+        with suppress(ImageCms.PyCMSError):
+            pixels = ImageCms.profileToProfile(pixels, profile, ImageCms.createProfile("sRGB")) or pixels
     pixels.info = {}
     lossless, file = image.format in _LOSSLESS, BytesIO()
     pixels.save(file, "PNG" if lossless else "JPEG", quality=95, subsampling=0)

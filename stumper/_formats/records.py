@@ -73,9 +73,8 @@ def _json_values(path: Path) -> list[Any]:
             value, at = decoder.raw_decode(text, space.end())
             values.append(value)
     except json.JSONDecodeError as error:
-        raise InputError(
-            f"{path}, line {error.lineno}, column {error.colno}: not JSON ({error.msg})"
-        ) from None
+        place, text_there = f"line {error.lineno}, column {error.colno}", text[error.pos : error.pos + 20]
+        raise InputError(f"{path}, {place}: not JSON ({error.msg}) at {text_there!r}") from None
     except (RecursionError, ValueError):
         raise InputError(f"{path}: the JSON is nested too deeply, or holds too long a number") from None
     return values

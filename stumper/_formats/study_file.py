@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import Any
 
@@ -5,7 +6,7 @@ import yaml
 
 from stumper._errors import InputError
 from stumper._formats.text import read_text
-from stumper._settings import StudySettings, parse_settings
+from stumper._settings import AdversarialSettings, StudySettings, parse_settings
 
 
 class _Loader(yaml.BaseLoader):
@@ -32,4 +33,14 @@ def read_study_file(path: Path) -> StudySettings:
         raise InputError(f"{path}{line}: {error.problem}") from None
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path}: not YAML ({str(error).splitlines()[0]})") from None
-    return parse_settings(values, str(path))
+    return anchor_models(parse_settings(values, str(path)), path.parent)
+
+
+def anchor_models(settings: StudySettings, base: Path) -> StudySettings:
+    """Makes the paths of model folders absolute, since the server runs in another folder."""
+    if isinstance(settings, AdversarialSettings):
+        folders = {name: base.absolute() / os.path.expanduser(name) for name in settings.models}  # noqa: PTH111
+        settings.models = [
+            os.path.normpath(path) if path.is_dir() else name for name, path in folders.items()
+        ]
+    return settings

@@ -1,9 +1,10 @@
 """VQA questions, annotations and results. VizWiz files, which name an image in place of an id, work too."""
 
+import unicodedata
 from pathlib import Path
 from typing import Annotated, TypeVar
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 from stumper._errors import InputError
 from stumper._formats.records import Records, read_records
@@ -20,7 +21,10 @@ def _word(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-Text = Annotated[str, BeforeValidator(_whole)]
+# An accent may be stored with its letter or after it, and is the same text either way.
+Text = Annotated[
+    str, BeforeValidator(_whole), AfterValidator(lambda text: unicodedata.normalize("NFC", text))
+]
 Id = Annotated[Text, BeforeValidator(lambda value: value.strip() if isinstance(value, str) else value)]
 
 
@@ -35,7 +39,7 @@ class _Row(_Lenient):
 class Question(_Row):
     question: str
     image_id: Id | None = None
-    image: str | None = None
+    image: Text | None = None
 
 
 class Prediction(_Row):

@@ -3,6 +3,7 @@
 from pathlib import PurePath
 from typing import Any
 
+from stumper._rules.model_answers import as_label
 from stumper._rules.normalise import canonical
 from stumper._rules.vqa_types import answer_type, question_type
 
@@ -71,10 +72,11 @@ def _question(record: Record) -> Record:
 
 def _annotation(record: Record) -> Record:
     label: str | None
-    if record["status"] == "unverified":
+    accepted_by_writer = record["status"] == "unverified"
+    if accepted_by_writer:
         accepted = {"annotator": record["writer"], "simulated": record["simulated"]}
         votes = [{"answer": record["model_answer"], "confidence": "yes", **accepted}]
-        label = canonical(record["model_answer"])
+        label = as_label(record["model_answer"])
     else:
         votes, label = record["votes"], record["label"] or None
     return {
@@ -86,7 +88,7 @@ def _annotation(record: Record) -> Record:
         "answers": [
             {
                 "answer_id": number,
-                "answer": canonical(vote["answer"]),
+                "answer": label if accepted_by_writer else canonical(vote["answer"]),
                 "raw_answer": vote["answer"],
                 "answer_confidence": vote["confidence"],
                 "annotator": vote["annotator"],

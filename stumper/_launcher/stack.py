@@ -1,6 +1,7 @@
 """Which processes make a server, and how they find each other."""
 
 import os
+import re
 import secrets
 import shutil
 import signal
@@ -18,7 +19,7 @@ from stumper._errors import InputError, ServerError
 from stumper._formats.atomic import write_bytes
 from stumper._home import Home, read_private, write_private
 from stumper._launcher.ports import LOOPBACK, free_port, listening
-from stumper._launcher.supervisor import Supervisor
+from stumper._launcher.supervisor import STOP_SIGNALS, Supervisor
 from stumper._terminal import step
 
 _GUNICORN = (sys.executable, "-m", "gunicorn", "--graceful-timeout=5", "--timeout=120", "--no-control-socket")
@@ -33,7 +34,18 @@ class Server:
 
 
 @contextmanager
-def running(home: Home, host: str, port: int, database: str | None, console: Console) -> Iterator[Server]:
+def running(
+    home: Home,
+    console: Console,
+    host: str,
+    port: int,
+    database: str | None = None,
+    public_url: str | None = None,
+) -> Iterator[Server]:
+    if public_url and not re.fullmatch(r"https?://[^/\s?#]+/?", public_url):
+        raise InputError(f"the public URL must look like https://study.example.org, not {public_url!r}")
+    if host == "0.0.0.0" and not public_url:
+        console.print("Without --public-url, annotators' links will work on this machine only.")
     with ExitStack() as cleanup:
         _take(home, cleanup)
         port = free_port(host, port)
@@ -45,6 +57,7 @@ def running(home: Home, host: str, port: int, database: str | None, console: Con
             "HF_HUB_DISABLE_TELEMETRY": "1",
             "PYTHONUNBUFFERED": "1",
             "STUMPER_HOME": str(home.path),
+            "STUMPER_PUBLIC_URL": (public_url or "").rstrip("/"),
             "STUMPER_SECRET_KEY": keys["secret_key"],
             "STUMPER_DATABASE_URL": keys["database_url"],
             "STUMPER_BACKEND_URL": f"http://{LOOPBACK}:{backend_port}",
@@ -52,7 +65,7 @@ def running(home: Home, host: str, port: int, database: str | None, console: Con
         }
         supervisor = Supervisor(home.logs, environment, console.print)
         cleanup.callback(supervisor.stop)
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in STOP_SIGNALS:
             # Under nohup, a closed terminal should not stop the server.
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, signal.default_int_handler)

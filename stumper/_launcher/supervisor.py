@@ -1,8 +1,10 @@
-"""Child processes that are restarted when they die, and never outlive the launcher."""
+"""Child processes that are restarted when they die, and end with the launcher."""
 
+import ctypes
 import os
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,6 +15,15 @@ from stumper._errors import ServerError
 
 _GRACE_SECONDS = 10
 _MOST_STARTS_A_MINUTE = 4
+_PR_SET_PDEATHSIG = 1
+_LIBC = ctypes.CDLL(None)
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+
+
+def _end_with_parent() -> None:
+    """Covers a launcher that is killed and cannot clean up."""
+    _LIBC.prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
 @dataclass
@@ -35,6 +46,7 @@ class Child:
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
+                preexec_fn=_end_with_parent if sys.platform == "linux" else None,
             )
         self.starts.append(time.monotonic())
 
@@ -89,8 +101,7 @@ class Supervisor:
 
     def stop(self) -> None:
         # A second Ctrl-C must not cut this short.
-        stops = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-        handlers = {number: signal.signal(number, signal.SIG_IGN) for number in stops}
+        handlers = {number: signal.signal(number, signal.SIG_IGN) for number in STOP_SIGNALS}
         while self._children:
             self._children.pop().stop()
         for number, handler in handlers.items():

@@ -1,6 +1,7 @@
 """Answer normalisation, with the results of the official VQA scorer as of March 2021."""
 
 import re
+import unicodedata
 
 _MARKS = ';/[]"{}()=+\\_-><@`,?!'
 _GROUPED_NUMBER = re.compile(r"\d,\d", re.ASCII)
@@ -57,4 +58,4 @@ def canonical(text: str) -> str:
 
     Phones type curly quotes, and an answer such as the letter "A" must not vanish.
     """
-    return normalise(text.translate(_TYPOGRAPHIC)) or trim(text).lower()
+    return normalise(unicodedata.normalize("NFC", text).translate(_TYPOGRAPHIC)) or trim(text).lower()

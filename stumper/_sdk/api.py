@@ -8,19 +8,21 @@ from label_studio_sdk.base_client import LabelStudioBase
 from label_studio_sdk.core.api_error import ApiError
 
 from stumper._errors import InputError, ServerError
+from stumper._http import client_for
 
 
 class Api:
     def __init__(self, url: str, api_key: str) -> None:
         self.url = url.rstrip("/")
         self.api_key = api_key
-        # With no kept connections, none can be closed by the server just as a request is sent on it.
-        self._http = httpx.Client(timeout=300, limits=httpx.Limits(max_keepalive_connections=0))
         try:
+            self._http = client_for(self.url, timeout=300)
             # The base of `LabelStudio` exchanges tokens in the same way, and imports seconds sooner.
             self._signer = LabelStudioBase(base_url=self.url, api_key=api_key, httpx_client=self._http)
         except ApiError as error:
             raise InputError(f"the API key cannot be used: {error.body}") from None
+        except (ValueError, httpx.InvalidURL) as error:
+            raise InputError(f"{url!r} is not a server's address ({error})") from None
 
     def send(self, method: str, path: str, **options: Any) -> httpx.Response:
         refused = f"{self.url} refused the API key; it takes a manager's personal access token"
@@ -29,7 +31,7 @@ class Api:
             response = self._http.request(
                 method, f"{self.url}/api/stumper/{path}", headers=headers, **options
             )
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
+        except httpx.HTTPError as error:
             raise ServerError(f"cannot reach {self.url} ({error}); is `stumper up` running?") from None
         except ApiError:
             raise InputError(refused) from None

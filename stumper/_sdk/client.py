@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from stumper._errors import InputError, ServerError
-from stumper._formats.study_file import read_study_file
+from stumper._formats.study_file import anchor_models, read_study_file
 from stumper._home import Home, read_private
 from stumper._sdk.api import Api
 from stumper._sdk.study import Study
@@ -50,11 +50,10 @@ class Stumper:
 
     def create(self, definition: str | os.PathLike[str] | Mapping[str, Any]) -> Study:
         """Defines a study from a study file or its settings, once its models have loaded. Safe to repeat."""
-        settings = (
-            parse_settings(definition)
-            if isinstance(definition, Mapping)
-            else read_study_file(Path(definition))
-        )
+        if isinstance(definition, Mapping):
+            settings = anchor_models(parse_settings(definition), Path())
+        else:
+            settings = read_study_file(Path(definition))
         while self._api.post("studies/", settings.model_dump())["loading"]:
             time.sleep(0.5)
         return self.study(settings.name)

@@ -1,8 +1,9 @@
 import os
+import unicodedata
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urljoin
 
 from stumper._errors import InputError
 from stumper._sdk.api import Api
@@ -28,7 +29,7 @@ class Study:
     def __init__(self, api: Api, name: str) -> None:
         if not name.strip(". ") or "/" in name:
             raise InputError(f"{name!r} is not the name of a study")
-        self.name = name
+        self.name = name = unicodedata.normalize("NFC", name)
         self._api = api
         self._path = f"studies/{quote(name, safe='')}/"
         self._definition = api.get(self._path)
@@ -63,7 +64,7 @@ class Study:
 
     def _invite(self, **invitation: Any) -> list[dict[str, Any]]:
         invited = self._api.post(self._path + "annotators/", invitation)
-        return [{**person, "link": self._api.url + person["link"]} for person in invited]
+        return [{**person, "link": urljoin(self._api.url, person["link"])} for person in invited]
 
     def revoke(self, name: str) -> dict[str, Any]:
         """Ends a person's link and logins at once. Their answers stay."""
@@ -76,9 +77,12 @@ class Study:
     def status(self) -> dict[str, Any]:
         return dict(self._api.get(self._path + "status/"))
 
-    def advance(self, *, dry_run: bool = False) -> dict[str, Any]:
-        """Closes the running round's first unfinished stage for good, and says what that leaves out."""
-        return dict(self._api.post(self._path + "advance/", {"dry_run": dry_run}))
+    def advance(self, *, stage: str | None = None, dry_run: bool = False) -> dict[str, Any]:
+        """Closes the running round's first unfinished stage for good, and says what that leaves out.
+
+        With `stage`, it refuses to close any other.
+        """
+        return dict(self._api.post(self._path + "advance/", {"stage": stage, "dry_run": dry_run}))
 
     def export(self, out: str | os.PathLike[str], *, progress: Progress = _silent) -> dict[str, Any]:
         """Writes the data set into a folder, or brings an earlier export there up to date."""

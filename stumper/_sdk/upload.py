@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -81,4 +82,4 @@ def _read(path: Path) -> bytes:
 def _shown(path: Path, root: Path) -> str:
     """The name below `root`. File names need not be valid Unicode, but this is."""
     name = path.name if path == root else path.relative_to(root).as_posix()
-    return os.fsencode(name).decode(errors="replace")
+    return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="replace"))

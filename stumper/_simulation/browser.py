@@ -6,6 +6,7 @@ from typing import Any
 import httpx
 
 from stumper._errors import ServerError
+from stumper._http import client_for
 
 Task = dict[str, Any]
 
@@ -21,8 +22,7 @@ class Refusal(ServerError):
 
 class Browser:
     def __init__(self, link: str) -> None:
-        base = link.partition("/stumper/join/")[0]
-        self.http = httpx.Client(base_url=base, timeout=150, limits=httpx.Limits(max_keepalive_connections=0))
+        self.http = client_for(link.partition("/stumper/join/")[0], timeout=150)
         self.project: str | None = None
         self._send("GET", link)
 

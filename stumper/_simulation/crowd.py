@@ -24,13 +24,15 @@ class Crowd:
         self._stop = threading.Event()
         self._done: list[str] = []
         self._unanswered: list[int] = []
+        self._browsers: list[Browser] = []
+        for role in roles:
+            self.recruit(role)
+
+    def recruit(self, role: str | None) -> None:
         # The same names each time, so that a second run takes up the tasks that the first one held.
-        self._browsers = [
-            Browser(
-                study._invite(names=[f"simulated-{number}"], role=role, renew=True, simulated=True)[0]["link"]
-            )
-            for number, role in enumerate(roles, 1)
-        ]
+        name = f"simulated-{len(self._browsers) + 1}"
+        [invited] = self._study._invite(names=[name], role=role, renew=True, simulated=True)
+        self._browsers.append(Browser(invited["link"]))
 
     def finish(self, progress: Callable[[int, int], None]) -> dict[str, Any]:
         """Works until the round ends, or until what is left needs other people."""

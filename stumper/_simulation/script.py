@@ -13,8 +13,8 @@ from stumper._errors import InputError
 from stumper._formats import vqa
 from stumper._rules.answers import Answer
 from stumper._rules.confirm import REFUTING_ANSWERS
-from stumper._rules.normalise import canonical
-from stumper._rules.repeats import question_key, same_answer
+from stumper._rules.model_answers import same_answer
+from stumper._rules.repeats import question_key
 
 _THINGS = [
     "people",
@@ -39,9 +39,8 @@ class Line:
 
     def objection(self, model_answer: str) -> Answer | None:
         """The answer that a writer claims a success with, unless enough of the answers match the model's."""
-        matches = sum(canonical(each.text) == canonical(model_answer) for each in self.answers)
-        others = (each for each in self.answers if not same_answer(each.text, model_answer))
-        return None if matches >= REFUTING_ANSWERS else next(others, None)
+        others = [each for each in self.answers if not same_answer(each.text, model_answer)]
+        return others[0] if others and len(self.answers) - len(others) < REFUTING_ANSWERS else None
 
 
 class Script:

@@ -6,13 +6,14 @@ from contextlib import suppress
 from datetime import timedelta
 
 from django.db import close_old_connections
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from stumper import ServerError
 from stumper_plugin import backend, queues
 from stumper_plugin.kinds import kind_of
-from stumper_plugin.models import Item, Study
-from stumper_plugin.work import leases
+from stumper_plugin.models import Item, Medium, Round, Study
+from stumper_plugin.work import leases, rounds
 from stumper_workers import jobs
 
 logger = logging.getLogger(__name__)
@@ -26,6 +27,10 @@ RETRY_AFTER = timedelta(seconds=15)
 def sweep() -> None:
     close_old_connections()
     leases.expire()
+    running_and_closed = Round.objects.filter(study=OuterRef("pk"), finished_at=None, closed_stages__gt=0)
+    waiting = Medium.objects.filter(study=OuterRef("pk"), round=None)
+    for study in Study.objects.filter(Exists(waiting), ~Exists(running_and_closed)):
+        rounds.admit_waiting_media(study)
     queue, now = queues.votes_queue(), timezone.now()
     if queue is not None and len(queue) >= BATCH:
         return

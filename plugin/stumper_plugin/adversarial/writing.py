@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from stumper._rules.repeats import same_answer
+from stumper._rules.model_answers import same_answer
 from stumper_plugin.adversarial import attempts
 from stumper_plugin.adversarial.forms import WriterForm
 from stumper_plugin.adversarial.models import Attempt, Claim

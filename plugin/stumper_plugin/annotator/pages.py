@@ -47,7 +47,8 @@ def leave(request: HttpRequest) -> HttpResponse:
 @only("GET")
 def work(request: AnnotatorRequest) -> HttpResponse:
     if stage := routing.next_stage(request.annotator):
-        return redirect(stream_url(stage))
+        # A tab left waiting must not take a slot while nobody is there.
+        return notice(request, "ready") if "waiting" in request.GET else redirect(stream_url(stage))
     study = request.annotator.study
     return notice(
         request, "finished" if study.rounds.exists() and not rounds.current_round(study) else "waiting"

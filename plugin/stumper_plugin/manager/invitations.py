@@ -4,6 +4,7 @@ import secrets
 from itertools import count, islice
 from typing import Annotated, Any
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Count
 from pydantic import BaseModel, ConfigDict, Field
@@ -48,7 +49,9 @@ def invite(study: Study, wanted: Invitation) -> list[dict[str, Any]]:
         token = secrets.token_urlsafe(24)
         annotator.link_digest = link_digest(token)
         annotator.save()
-        invited.append({**_describe(annotator), "link": f"/stumper/join/{token}"})
+        # The SDK completes a bare path with the address that it uses itself, as a simulation does.
+        base = "" if annotator.simulated else settings.STUMPER_PUBLIC_URL
+        invited.append({**_describe(annotator), "link": f"{base}/stumper/join/{token}"})
     return invited
 
 

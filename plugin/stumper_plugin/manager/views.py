@@ -44,6 +44,7 @@ class _Person(BaseModel):
 
 
 class _Advance(BaseModel):
+    stage: str | None = None
     dry_run: bool = False
 
 
@@ -121,7 +122,8 @@ class Revoke(ManagerView):
 
 class Advance(ManagerView):
     def post(self, request: Request, name: str) -> Response:
-        return Response(rounds.advance(self.study, dry_run=validate(_Advance, request.data).dry_run))
+        wanted = validate(_Advance, request.data)
+        return Response(rounds.advance(self.study, expected=wanted.stage, dry_run=wanted.dry_run))
 
 
 class Records(ManagerView):

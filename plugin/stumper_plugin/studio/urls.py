@@ -1,12 +1,20 @@
 """The URL table for everyone but annotators."""
 
 from core.urls import urlpatterns as stock
+from django.contrib.auth.decorators import login_required
 from django.http import JsonResponse
 from django.urls import include, path, re_path
 
 from stumper_plugin.annotator.replies import signed_out
 from stumper_plugin.annotator.urls import public
 from stumper_plugin.manager import views
+
+# Stock Label Studio lets anyone raise a server error, or order a sample file of any size.
+_for_managers = [
+    re_path(str(route.pattern), login_required(route.callback))
+    for route in stock
+    if str(route.pattern).startswith(("trigger500", "samples/"))
+]
 
 urlpatterns = [
     *public,
@@ -15,5 +23,6 @@ urlpatterns = [
     path("api/stumper/", include("stumper_plugin.manager.urls")),
     # The stock view fetches its tips from GitHub.
     re_path(r"^heidi-tips/?$", lambda request: JsonResponse({})),
+    *_for_managers,
     *stock,
 ]

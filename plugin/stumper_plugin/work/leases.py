@@ -70,7 +70,9 @@ def _take_again(annotator: Annotator, exposure: Exposure) -> Lease:
     """Work done after a lease ran out still counts, if the item has room for it."""
     free = exposure.item.slots.filter(state=Slot.State.OPEN).select_for_update(no_key=True, skip_locked=True)
     if held_slot(annotator) or (slot := free.first()) is None:
-        raise Refused(409, "gone", "Your time on this task ran out, and it is no longer available.")
+        raise Refused(
+            409, "gone", "Your time on this task ran out and it is no longer open, so this was not saved."
+        )
     return grant(annotator, slot)
 
 

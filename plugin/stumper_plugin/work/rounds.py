@@ -12,17 +12,22 @@ from stumper_plugin.models import Item, Round, Slot, Study
 from stumper_plugin.studio import projects
 from stumper_plugin.work import items
 
+# More at once would hold the locks for long. The sweep admits the rest.
+ADMIT_AT_ONCE = 100
+
 
 def current_round(study: Study) -> Round | None:
     return study.rounds.filter(finished_at=None).first()
 
 
+@transaction.atomic
 def admit_waiting_media(study: Study) -> None:
     """New media join the running round until its first stage is closed. Then they wait for the next."""
+    study.lock()
     round = current_round(study)
     if round and round.closed_stages:
         return
-    for medium in study.media.filter(round=None).order_by("number"):
+    for medium in study.media.filter(round=None).order_by("number")[:ADMIT_AT_ONCE]:
         round = round or Round.objects.create(study=study, number=study.rounds.count() + 1)
         medium.round = round
         medium.save(update_fields=["round"])
@@ -44,13 +49,14 @@ def settle(item_id: int) -> None:
     item.save(update_fields=["due_at", "settled"])
     if item.settled:
         projects.mark_labeled(item.task_id)
-        if not item.round.items.filter(settled=False).exists():
+        more_to_come = not item.round.closed_stages and study.media.filter(round=None).exists()
+        if not more_to_come and not item.round.items.filter(settled=False).exists():
             Round.objects.filter(pk=item.round_id, finished_at=None).update(finished_at=timezone.now())
             admit_waiting_media(study)
 
 
 @transaction.atomic
-def advance(study: Study, *, dry_run: bool) -> dict[str, Any]:
+def advance(study: Study, *, expected: str | None, dry_run: bool) -> dict[str, Any]:
     """Closes the first stage that still has work, and says what that leaves out."""
     study.lock()
     round = current_round(study)
@@ -61,6 +67,10 @@ def advance(study: Study, *, dry_run: bool) -> dict[str, Any]:
     if stage is None:
         raise Refused(
             409, "nothing_open", f"round {round.number} has nothing left to close; it is about to move on"
+        )
+    if expected not in (None, stage.name):
+        raise Refused(
+            409, "other_stage", f"the stage that would close now is {stage.name}, and not {expected}"
         )
     slots = stage.slots.filter(item__in=round.items.all(), state__in=Slot.LIVE)
     left = slots.aggregate(

@@ -22,6 +22,7 @@ export class Panel {
       this.saveDraft();
     });
     this.part("skip").addEventListener("click", () => this.run(() => this.#end({ was_cancelled: true })));
+    this.part("go-on").addEventListener("click", () => this.run(() => moveOn("")));
     this.#restoreDraft();
   }
 
@@ -45,8 +46,10 @@ export class Panel {
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       // The server knows of something that this tab does not, so the task is fetched again.
-      if (error.code === "gone" || error.code === "stale") await this.#moveOn(error.message);
-      else this.say(error.message);
+      if (error.code === "stale") return await this.#moveOn(error.message);
+      this.say(error.message);
+      // The person must get to read that this was not saved before the page changes.
+      if (error.code === "gone") this.#offerOnlyToGoOn();
     } finally {
       this.#setBusy(false);
     }
@@ -77,6 +80,11 @@ export class Panel {
     await post(`/api/tasks/${this.task.id}/annotations`, body);
     localStorage.removeItem(this.#draftKey);
     await this.#moveOn("");
+  }
+
+  #offerOnlyToGoOn() {
+    for (const child of this.element.children) child.hidden = !child.matches("header, .message, .go-on");
+    this.part("go-on").focus();
   }
 
   /** @param {boolean} busy */

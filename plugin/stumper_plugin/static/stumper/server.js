@@ -19,7 +19,8 @@ export async function post(url, body = {}) {
   const response = await fetch(url, request).catch(() => null);
   const reply = await response?.json().catch(() => null);
   if (response?.ok && reply) return reply;
-  if (response?.status === 401 || reply?.code === "signed_out") return goTo("/stumper/work");
+  // The login has ended, or is now another person's.
+  if (response?.status === 401 || response?.status === 403) return goTo("/stumper/work");
   if (reply?.code) throw new Refusal(reply.code, reply.detail);
   throw new Refusal("offline", "The server cannot be reached. What you typed is kept: please try again.");
 }

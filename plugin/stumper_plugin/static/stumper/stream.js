@@ -32,6 +32,7 @@ export function stream(setUp) {
   return async function nextTask() {
     const url = `/api/dm/actions?id=next_task&project=${window.dataManager.projectId}`;
     const task = await post(url).catch(() => null);
+    document.body.classList.toggle("stumper-offline", !task);
     if (!task) return new Promise((resolve) => setTimeout(() => resolve(nextTask()), RETRY_MILLISECONDS));
     if (task.go) return goTo(task.go);
     panel?.element.remove();

@@ -1,0 +1,103 @@
+import shutil
+import sqlite3
+from contextlib import closing
+from itertools import count
+
+import pytest
+
+from tests.helpers import pictures
+from tests.server.harness import Server, postgres
+
+_numbers = count(1)
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """The SQLite server that most tests share. It starts from nothing."""
+    assert shutil.which("redis-server"), "Redis is not installed"
+    with Server(tmp_path_factory.mktemp("sqlite") / "home") as running:
+        with (
+            closing(sqlite3.connect(running.home / "stumper.sqlite3")) as source,
+            closing(sqlite3.connect(running.home.with_name("migrated.sqlite3"))) as copy,
+        ):
+            source.backup(copy)
+        yield running
+
+
+@pytest.fixture
+def migrated_home(server, tmp_path):
+    """A home with an empty database, which saves the minute that the first migration takes."""
+    (tmp_path / "home").mkdir()
+    shutil.copy(server.home.with_name("migrated.sqlite3"), tmp_path / "home/stumper.sqlite3")
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def postgres_server(tmp_path_factory):
+    with (
+        postgres() as url,
+        Server(tmp_path_factory.mktemp("postgres") / "home", "up", "--database", url) as running,
+    ):
+        yield running
+
+
+@pytest.fixture(params=["server", "postgres_server"], ids=["sqlite", "postgresql"])
+def each_server(request):
+    running = request.getfixturevalue(request.param)
+    errors = running.errors()
+    yield running
+    assert running.errors() == errors, f"a traceback was logged in {running.home}"
+
+
+@pytest.fixture(scope="session")
+def blip():
+    from huggingface_hub import snapshot_download
+
+    name = "Salesforce/blip-vqa-base"
+    snapshot_download(name, allow_patterns=["*.json", "*.txt", "*.safetensors"])
+    return name
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """BLIP's architecture with random weights and nonsense words, for tests that are not about the model."""
+    import torch
+    import transformers as hf
+
+    folder = tmp_path_factory.mktemp("models") / "tiny-blip"
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *(f"zorp{letter}" for letter in "bcdfghjklmnpq")]
+    size = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    text = {
+        "vocab_size": len(words),
+        "bos_token_id": 2,
+        "sep_token_id": 3,
+        "eos_token_id": 3,
+        "pad_token_id": 0,
+    }
+    config = hf.BlipConfig(text_config=size | text, vision_config=size | {"image_size": 32, "patch_size": 16})
+    torch.manual_seed(0)
+    model = hf.BlipForQuestionAnswering(config)
+    # It always says "zorpb zorpb ...", whatever the random weights.
+    model.text_decoder.cls.predictions.bias.data[5] = 100
+    model.save_pretrained(folder)
+    tokenizer = hf.BertTokenizer(
+        vocab={word: index for index, word in enumerate(words)}, model_max_length=512
+    )
+    hf.BlipProcessor(hf.BlipImageProcessor(size={"height": 32, "width": 32}), tokenizer).save_pretrained(
+        folder
+    )
+    return str(folder)
+
+
+@pytest.fixture
+def new_study(tiny_model, tmp_path):
+    def new_study(server, images=1, **settings):
+        name = f"study-{next(_numbers)}"
+        study = server.client.create(
+            {"name": name, "kind": "adversarial", "models": [tiny_model], **settings}
+        )
+        if images:
+            study.add(pictures(tmp_path / name, images))
+        return study
+
+    return new_study

@@ -1,0 +1,151 @@
+"""Real servers for the tests, started as a user starts them."""
+
+import os
+import shutil
+import signal
+import sqlite3
+import subprocess
+import tempfile
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+import httpx
+import psutil
+import psycopg
+
+import stumper
+from stumper._launcher.ports import free_port
+from tests.helpers import STUMPER, cli, environment, eventually, load
+
+COMMANDS = {
+    "web": "stumper_plugin.studio.wsgi",
+    "backend": "stumper_backend.app",
+    "worker": "stumper_workers votes",
+    "sweep": "stumper_workers sweep",
+    "redis": "redis-server",
+}
+
+
+class Server:
+    def __init__(self, home, *arguments, ready="Stumper is up", **variables):
+        self.home, self.output = home, home.with_suffix(".out")
+        self.connection_log = home.with_suffix(".connections")
+        logging = {
+            "PYTHONPATH": Path(__file__).with_name("connection_log"),
+            "CONNECTION_LOG": self.connection_log,
+        }
+        with self.output.open("w") as output:
+            self.process = subprocess.Popen(
+                [*STUMPER, *(arguments or ["up"]), "--port", "0"],
+                env=environment(STUMPER_HOME=home, **logging, **variables),
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+        try:
+            eventually(
+                lambda: ready in self.output.read_text() or self.process.poll() is not None, seconds=900
+            )
+            assert self.process.poll() is None, self.output.read_text()
+        except BaseException:
+            self.stop()
+            raise
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.stop()
+
+    def stop(self):
+        """Ctrl-C, as a terminal sends it."""
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGINT)
+        return self.process.wait(90)
+
+    @property
+    def login(self):
+        return load(self.home / "manager.json")
+
+    @property
+    def url(self):
+        return self.login["url"]
+
+    @property
+    def client(self):
+        return stumper.Stumper(self.url, self.login["token"])
+
+    def cli(self, *arguments, **options):
+        return cli(*arguments, STUMPER_HOME=self.home, **options)
+
+    def as_manager(self):
+        access = httpx.post(f"{self.url}/api/token/refresh/", json={"refresh": self.login["token"]}).json()[
+            "access"
+        ]
+        return httpx.Client(base_url=self.url, headers={"Authorization": f"Bearer {access}"}, timeout=60)
+
+    def processes(self, name=None):
+        found = []
+        for process in psutil.Process(self.process.pid).children(recursive=True):
+            with suppress(psutil.Error):
+                if name is None or COMMANDS[name] in " ".join(process.cmdline()):
+                    found.append(process)
+        return found
+
+    @contextmanager
+    def paused(self, name):
+        processes = self.processes(name)
+        assert processes
+        # Stopping a process in the middle of a transaction would stop everyone else too.
+        with closing(sqlite3.connect(self.home / "stumper.sqlite3", timeout=60)) as database:
+            database.execute("BEGIN IMMEDIATE")
+            for process in processes:
+                process.suspend()
+        try:
+            yield
+        finally:
+            for process in processes:
+                process.resume()
+
+    def in_django(self, module):
+        """Runs a module with the server's own Django settings, and returns what it prints."""
+        variables = self.processes("sweep")[0].environ()
+        return subprocess.run(
+            [STUMPER[0], module], env=variables, capture_output=True, text=True, check=True
+        ).stdout
+
+    def sql(self, query):
+        url = load(self.home / "secrets.json")["database_url"]
+        with closing(
+            psycopg.connect(url) if url else sqlite3.connect(self.home / "stumper.sqlite3")
+        ) as database:
+            return database.execute(query).fetchall()
+
+    def errors(self):
+        logs = "".join(
+            (self.home / "logs" / f"{name}.log").read_text() for name in ("web", "worker", "sweep")
+        )
+        return logs.count("Traceback")
+
+
+@contextmanager
+def postgres():
+    """A new cluster on loopback. Yields its URL."""
+    initdb = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None) or shutil.which("initdb")
+    assert initdb, "PostgreSQL is not installed"
+    programs, port = Path(initdb).resolve().parent, free_port()
+    with tempfile.TemporaryDirectory() as folder:
+        # PostgreSQL refuses to run as root.
+        options = {"cwd": folder, "check": True, "capture_output": True}
+        if os.geteuid() == 0:
+            shutil.chown(folder, "nobody")
+            options["user"] = "nobody"
+        subprocess.run(
+            [programs / "initdb", "-D", "data", "-U", "stumper", "-A", "trust", "-E", "UTF8"], **options
+        )
+        control = [programs / "pg_ctl", "-D", "data", "-l", "log"]
+        subprocess.run([*control, "-o", f"-h 127.0.0.1 -p {port} -k {folder} -F", "start"], **options)
+        try:
+            yield f"postgresql://stumper@127.0.0.1:{port}/postgres"
+        finally:
+            subprocess.run([*control, "-m", "immediate", "stop"], **options)

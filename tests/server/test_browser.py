@@ -1,0 +1,232 @@
+"""The pages in Chromium. Set STUMPER_SCREENSHOTS to a folder to keep pictures of them."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from stumper._demo.photos import sample_photos
+from tests.helpers import eventually
+from tests.server.people import exported, people, settled, slots, stump
+
+MARKUP = "Is <img src=x onerror=alert(1)><b>it</b> worth $5, $image or {{7*7}} &amp; more?"
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    program = shutil.which(os.environ.get("STUMPER_CHROMIUM", "chromium"))
+    assert program, "Chromium is not installed"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def visit(chromium, server):
+    """Opens a link in a new profile. `page.faults` collects errors, dialogs and requests to other hosts."""
+
+    def visit(link, color_scheme="light"):
+        page = chromium.new_context(
+            viewport={"width": 1366, "height": 768}, color_scheme=color_scheme
+        ).new_page()
+        page.faults = faults = []
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.on(
+            "request",
+            lambda each: each.url.startswith((server.url, "blob:", "data:")) or faults.append(each.url),
+        )
+        page.goto(link)
+        return page
+
+    yield visit
+    for context in chromium.contexts:
+        context.close()
+
+
+def part(page, name):
+    return page.locator(f"[data-part={name}]")
+
+
+def type_into(page, label, text):
+    """Types without a click, so the page must have put the focus there."""
+    expect(page.get_by_label(label)).to_be_focused()
+    expect(page.locator(".stumper")).not_to_have_attribute("aria-busy", "true")
+    page.keyboard.type(text)
+
+
+def judge(page, key):
+    expect(part(page, "exchange")).to_be_focused()
+    page.keyboard.press(key)
+
+
+def look(page, name):
+    page.wait_for_function("document.querySelector('#stumper-picture img')?.naturalWidth > 0")
+    expect(page.locator("#stumper-picture canvas").first).to_be_visible()
+    if folder := os.environ.get("STUMPER_SCREENSHOTS"):
+        page.wait_for_timeout(500)
+        page.screenshot(path=Path(folder, f"{name}.png"))
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_a_writer_stumps_blip_and_a_verifier_confirms_by_keyboard(
+    server, new_study, blip, visit, tmp_path, scheme
+):
+    study = new_study(server, images=0, models=[blip], writers=1, verifiers=1)
+    study.add(next(path for path in sample_photos() if path.name == "coffee.png"))
+    writer, verifier = study.invite(2)
+    question = "What color is the inside of the cup?"
+
+    page = visit(writer["link"], scheme)
+    expect(page.locator("html")).to_have_attribute("data-color-scheme", scheme)
+    type_into(page, "Your question", "What drink is in the cup?\n")
+    expect(part(page, "model-answer")).to_have_text("coffee")
+    judge(page, "1")
+    type_into(page, "Your question", question[:10])
+    page.reload()
+    expect(page.get_by_label("Your question")).to_have_value(question[:10])
+    expect(part(page, "history")).to_contain_text("What drink is in the cup?Model: coffee")
+    page.keyboard.press("End")
+    type_into(page, "Your question", question[10:] + "\n")
+    expect(part(page, "tries")).to_have_text("3 tries left")
+    expect(part(page, "model-answer")).to_have_text("brown")
+    look(page, f"writer-judging-{scheme}")
+    judge(page, "2")
+    type_into(page, "What is the right answer?", "White\n1")
+    page.reload()
+    expect(page.get_by_label("What is the right answer?")).to_have_value("White")
+    look(page, f"writer-claiming-{scheme}")
+    type_into(page, "What is the right answer?", "\n")
+    expect(page.get_by_role("heading")).to_have_text("No work is left for you right now")
+    assert page.faults == []
+
+    settled(study)
+    page = visit(verifier["link"], scheme)
+    expect(part(page, "question")).to_have_text(question)
+    type_into(page, "Your answer", "white\n2")
+    look(page, f"verifier-{scheme}")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading")).to_have_text("No work is left")
+    assert page.faults == []
+
+    row = next(row for row in exported(study, tmp_path / "out") if row["question"] == question)
+    assert (row["status"], row["model_answer"], row["multiple_choice_answer"]) == (
+        "confirmed",
+        "brown",
+        "white",
+    )
+    assert [answer["answer_confidence"] for answer in row["answers"]] == ["yes", "maybe"]
+
+
+def test_the_writer_is_told_why_and_keeps_what_they_typed(server, new_study, visit):
+    study = new_study(server, images=2, tries=2, model_timeout_seconds=2)
+    page = visit(study.invite()[0]["link"])
+    with server.paused("backend"):
+        type_into(page, "Your question", "What is it?\n")
+        expect(part(page, "message")).to_contain_text("taking too long. That did not cost you a try")
+    page.context.set_offline(True)
+    type_into(page, "Your question", "\n")
+    expect(part(page, "message")).to_contain_text("cannot be reached")
+    page.context.set_offline(False)
+    expect(part(page, "tries")).to_have_text("2 tries left")
+    type_into(page, "Your question", "\n")
+
+    judge(page, "2")
+    type_into(page, "What is the right answer?", part(page, "model-answer").inner_text()[:100] + "\n1")
+    page.get_by_role("button", name="Change my verdict").click()
+    judge(page, "3")
+    type_into(page, "Your question", "what is it\n")
+    expect(part(page, "message")).to_contain_text("You have already asked that")
+    type_into(page, "Your question", " made of?\n")
+    judge(page, "1")
+
+    # The last verdict ends the task, and the next image starts clean.
+    expect(part(page, "tries")).to_have_text("2 tries left")
+    expect(page.get_by_label("Your question")).to_have_value("")
+    look(page, "writer-asking")
+    assert slots(study, "write") == {"done": 1, "leased": 1, "open": 4}
+    study.revoke("annotator-1")
+    page.get_by_role("button", name="Skip").click()
+    expect(page.get_by_role("heading")).to_have_text("You are signed out")
+
+
+def test_the_image_zooms_and_pans_by_keyboard(server, new_study, visit):
+    page = visit(new_study(server).invite()[0]["link"])
+    look(page, "unzoomed")
+    image = page.locator("#stumper-picture img")
+    before = image.bounding_box()
+    expect(page.get_by_label("Your question")).to_be_focused()
+    for key in ["Shift+Tab", *"+++++"]:
+        page.keyboard.press(key)
+    zoomed = image.bounding_box()
+    assert zoomed["width"] > 1.4 * before["width"]
+    page.keyboard.press("ArrowRight")
+    assert image.bounding_box()["x"] < zoomed["x"]
+    assert page.faults == []
+
+
+def test_a_person_moves_from_writing_to_verifying_and_can_flag(server, new_study, visit):
+    study = new_study(server, writers=2)
+    stump(study, people(study, 1)[0])
+    page = visit(study.invite()[0]["link"])
+    expect(page.get_by_label("Your question")).to_be_focused()
+    page.get_by_role("button", name="Skip").dblclick()
+    page.get_by_label("Flag as invalid").press("Space")
+    expect(page.get_by_label("Your answer")).to_be_disabled()
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading")).to_have_text("No work is left for you right now")
+    assert slots(study, "verify") == {"done": 1, "open": 9}
+    assert page.faults == []
+
+
+def test_a_waiting_tab_takes_no_slot_and_a_late_answer_is_not_called_saved(server, new_study, visit):
+    study = new_study(server, writers=1, verifiers=1, lease_minutes=0.1)
+    writer, quick = people(study, 2)
+    page = visit(study.invite(role="verify")[0]["link"])
+    expect(page.get_by_role("heading")).to_have_text("No work is left for you right now")
+    stump(study, writer)
+    expect(page.get_by_role("link", name="Start the next task")).to_be_focused()
+    assert slots(study, "verify") == {"open": 1}
+
+    page.keyboard.press("Enter")
+    type_into(page, "Your answer", "kite\n1")
+    quick.answer(eventually(quick.next_task), "kite", "yes")
+    page.keyboard.press("Enter")
+    expect(part(page, "message")).to_contain_text("this was not saved")
+    expect(page.get_by_role("button", name="Continue")).to_be_focused()
+    settled(study)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading")).to_have_text("No work is left")
+
+
+def test_markup_and_dollars_stay_text_for_verifiers_and_managers(server, new_study, visit):
+    study = new_study(server, writers=1)
+    writer, verifier = people(study, 2)
+    written = stump(study, writer, MARKUP, "<i>$5</i>")
+    task = verifier.next_task()
+    verifier.answer(task, "<u>$image</u>", "no")
+    page = visit(study.invite()[0]["link"])
+    expect(part(page, "question")).to_have_text(MARKUP)
+    assert page.faults == []
+
+    page = visit(f"{server.url}/user/login/")
+    page.locator("#email").fill(server.login["email"])
+    page.locator("#password").fill(server.login["password"])
+    page.keyboard.press("Enter")
+    page.wait_for_url(f"{server.url}/")
+    page.goto(f"{server.url}/projects/{verifier.project}/data")
+    expect(page.locator(".lsf-table-row")).to_contain_text(MARKUP)
+    page.goto(f"{server.url}/projects/{verifier.project}/data?task={task['id']}")
+    expect(page.locator(".record")).to_contain_text(MARKUP)
+    expect(page.locator(".record")).to_contain_text("<u>$image</u>")
+    expect(page.get_by_role("checkbox", name="Not confident")).to_be_checked()
+    look(page, "manager-verify")
+    page.goto(f"{server.url}/projects/{writer.project}/data?task={written['id']}")
+    expect(page.locator(".record")).to_contain_text(MARKUP)
+    expect(page.locator(".record")).to_contain_text("<i>$5</i>")
+    look(page, "manager-write")
+    assert [fault for fault in page.faults if fault == "1" or fault.startswith("http")] == []

@@ -1,0 +1,156 @@
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+from contextlib import suppress
+
+import psutil
+
+from stumper._launcher.ports import free_port
+from stumper._simulation.browser import Browser
+from tests.helpers import ROOT, cli, environment, eventually, load, pictures
+from tests.server.harness import COMMANDS, Server
+from tests.server.people import people, refused, settled, stump
+
+
+def test_secrets_are_random_and_only_the_owner_reads_them(server, postgres_server):
+    for name in (".", "secrets.json", "manager.json", "redis.conf", "stumper.sqlite3"):
+        assert (server.home / name).stat().st_mode & 0o077 == 0, name
+    ours, theirs = (
+        [
+            each.login["password"],
+            each.login["token"],
+            *map(load(each.home / "secrets.json").get, ("secret_key", "backend_secret")),
+        ]
+        for each in (server, postgres_server)
+    )
+    assert not set(ours) & set(theirs)
+    in_the_open = [" ".join(process.cmdline()) for process in server.processes()]
+    in_the_open += [path.read_text() for path in (server.output, *server.home.glob("logs/*"))]
+    assert not [secret for secret in ours if secret in "".join(in_the_open)]
+
+
+def test_servers_listen_on_loopback_and_call_only_each_other(server, new_study, blip):
+    study = new_study(server, models=[blip])
+    stump(study, people(study, 1)[0])
+    for path in ("/heidi-tips/", "/version/", "/api/version/", "/projects/"):
+        assert server.as_manager().get(path).status_code in (200, 302)
+    sockets = [
+        each
+        for process in server.processes()
+        for each in process.net_connections()
+        if each.status == "LISTEN"
+    ]
+    own = {f"{each.laddr.ip}:{each.laddr.port}" for each in sockets}
+    assert {address.partition(":")[0] for address in own} == {"127.0.0.1"}
+    assert set(server.connection_log.read_text().split()) == own
+
+
+def test_a_busy_port_is_named(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        port = busy.getsockname()[1]
+        result = cli("up", "--port", port, STUMPER_HOME=tmp_path)
+    assert result.returncode == 1
+    assert f"port {port} on 127.0.0.1 is in use" in result.stderr
+
+
+def test_a_home_runs_once(server):
+    assert "already running" in server.cli("up", "--port", 0).stderr
+
+
+def test_a_database_that_is_not_there_is_named_and_not_remembered(tmp_path):
+    url = f"postgresql://stumper:hunter22@127.0.0.1:{free_port()}/none"
+    result = cli("up", "--port", 0, "--database", url, STUMPER_HOME=tmp_path)
+    assert result.returncode == 1
+    assert "Cannot open the database" in result.stderr
+    assert "Traceback" not in result.stderr
+    assert "hunter22" not in result.stderr + (tmp_path / "secrets.json").read_text()
+    assert not [
+        process for process in psutil.process_iter(["cwd"]) if process.info["cwd"] == str(tmp_path / "logs")
+    ]
+
+
+def test_without_redis_a_study_survives_a_dead_backend_and_a_restart(migrated_home, new_study, tmp_path):
+    programs = tmp_path / "bin"
+    programs.mkdir()
+    (programs / "git").symlink_to(shutil.which("git"))
+    with Server(migrated_home, PATH=programs) as server:
+        assert "the sweep will run the jobs itself" in server.output.read_text()
+        study = new_study(server, writers=1, verifiers=1)
+        writer_link, verifier_link = (person["link"].removeprefix(server.url) for person in study.invite(2))
+        writer = Browser(server.url + writer_link)
+        task = writer.next_task()
+        server.process.send_signal(signal.SIGSTOP)
+        dead = server.processes("backend")
+        os.killpg(dead[0].pid, signal.SIGKILL)
+        try:
+            with refused(503, "no_answer", "not available right now. That did not cost you a try"):
+                writer.ask(task, "What is it?")
+            assert "the ML backend does not answer" in study.status()["warnings"][0]
+        finally:
+            server.process.send_signal(signal.SIGCONT)
+        eventually(lambda: not study.status()["warnings"])
+        assert writer.next_task()["stumper"]["tries_left"] == 5
+        stump(study, writer)
+        token = server.login["token"]
+
+    with Server(migrated_home, "up", "--public-url", "https://study.example.org/", PATH=programs) as server:
+        assert server.login["token"] == token
+        [newcomer] = server.client.study(study.name).invite()
+        assert newcomer["link"].startswith("https://study.example.org/stumper/join/")
+        verifier = Browser(server.url + verifier_link)
+        verifier.answer(verifier.next_task(), "kite", "yes")
+        assert settled(server.client.study(study.name))["rounds"][0]["questions"]["confirmed"] == 1
+
+
+def test_one_person_closes_the_demos_loop_and_ctrl_c_leaves_nothing(migrated_home, blip, tmp_path):
+    photos = pictures(tmp_path / "photos", 1)
+    with Server(migrated_home, "demo", "--images", str(photos), ready="Ctrl-C stops") as server:
+        printed = server.output.read_text()
+        assert server.login["password"] in printed
+        person = Browser(next(word for word in printed.split() if "/stumper/join/" in word))
+        study = server.client.study("demo-1")
+        stump(study, person, "Who took this?", "nobody knows")
+
+        person.submit(eventually(person.next_task), flag={"choices": ["invalid"]})
+
+        def verify_until_the_end():
+            if task := person.next_task():
+                person.answer(task, "2", "yes")
+            return "The round is complete" in server.output.read_text()
+
+        eventually(verify_until_the_end, seconds=180)
+        assert "Confirmed: Who took this?" in server.output.read_text()
+        assert all(server.processes(name) for name in COMMANDS)
+        children = server.processes()
+        assert server.stop() == 0
+    assert psutil.wait_procs(children, timeout=5)[1] == []
+    assert "Traceback" not in server.output.read_text()
+
+
+def test_the_simulated_demo_writes_its_export(migrated_home, blip, tmp_path):
+    command = [ROOT / "run", "demo", "--simulate", "--out", tmp_path / "out", "--json"]
+    result = subprocess.run(
+        command, env=environment(STUMPER_HOME=migrated_home), capture_output=True, timeout=900
+    )
+    assert result.returncode == 0, result.stderr
+    [round] = json.loads(result.stdout)["rounds"]
+    assert round["finished"]
+    assert sum(round["questions"][split] for split in ("train", "val", "test")) >= 4
+    export = tmp_path / "out/adversarial"
+    assert load(export / "manifest.json")["rounds"] == [round]
+    assert len(list(export.glob("images/*"))) == 4
+
+
+def test_a_killed_launcher_takes_its_children_with_it(migrated_home):
+    with Server(migrated_home) as server:
+        children = server.processes()
+        server.process.kill()
+    eventually(lambda: not [child for child in children if alive(child)])
+
+
+def alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE

@@ -1,0 +1,213 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import httpx
+import pytest
+from PIL import ExifTags, Image
+
+import stumper
+from stumper._launcher.ports import free_port
+from tests.helpers import ROOT, annotation, cli, dump, environment, load, picture, pictures
+from tests.server.people import exported, people, slots, stump
+
+
+def test_a_study_from_the_command_line(server, tiny_model, tmp_path):
+    def run(*arguments):
+        result = server.cli(*arguments)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    name, file = "Vögel 007", tmp_path / "study.yaml"
+    file.write_text(f"name: {name}\nkind: adversarial\nrehearsal: yes\nverifiers: 2\nmodels: {tiny_model}\n")
+    assert json.loads(run("create", file, "--json"))["verifiers"] == 2
+    assert "is ready" in run("create", file)
+    assert "Added: 2." in run("add", name, pictures(tmp_path / "photos", 2))
+    assert run("invite", name, "--name", "[red]Kim").startswith(f"[red]Kim  {server.url}/stumper/join/")
+    assert "Too few people to write: invite at least 2 more" in run("status", name)
+    assert "This would close the write stage of round 1" in run("advance", name, "--dry-run")
+    assert "The round is finished" in run("simulate", name)
+    assert "[red]Kim" in run("annotators", name)
+    assert "no longer works" in run("revoke", name, "[red]Kim")
+    assert "6 confirmed" in run("status")
+    assert "Images: 2" in run("export", name, "--out", tmp_path / "out")
+
+    missing = server.cli("status", "nothing")
+    assert (missing.returncode, missing.stdout) == (2, "")
+    assert "there is no study named 'nothing'" in missing.stderr
+
+
+def test_the_example_script_runs(server, tiny_model, tmp_path):
+    command = [
+        sys.executable,
+        ROOT / "examples/rehearse.py",
+        pictures(tmp_path / "photos", 1),
+        tmp_path / "out",
+        tiny_model,
+    ]
+    variables = environment(LABEL_STUDIO_URL=server.url, LABEL_STUDIO_API_KEY=server.login["token"])
+    subprocess.run(command, env=variables, check=True, timeout=120)
+    assert sum(load(tmp_path / "out/manifest.json")["rounds"][0]["questions"].values()) == 3
+
+
+def test_settings_that_results_depend_on_cannot_change(server, new_study):
+    settings = new_study(server, images=0).settings
+    with pytest.raises(stumper.InputError, match="verifiers is 9, not 12"):
+        server.client.create({**settings, "verifiers": 12})
+    assert server.client.create({**settings, "lease_minutes": 5}).settings == {**settings, "lease_minutes": 5}
+
+
+def test_a_model_that_cannot_load_fails_at_create(server, new_study, tmp_path):
+    before = len(server.client.studies())
+    with pytest.raises(stumper.InputError, match=f"the model {tmp_path} cannot be loaded"):
+        new_study(server, models=[str(tmp_path)])
+    assert len(server.client.studies()) == before
+
+
+def test_the_api_takes_only_a_managers_token(server):
+    assert httpx.get(f"{server.url}/api/stumper/studies/").status_code == 401
+    with pytest.raises(stumper.InputError, match="refused the API key"):
+        stumper.Stumper(server.url, "wrong").studies()
+    other_address = server.url.replace("127.0.0.1", "localhost")
+    assert "set LABEL_STUDIO_API_KEY" in server.cli("status", LABEL_STUDIO_URL=other_address).stderr
+    assert "start one with `stumper up`" in cli("status").stderr
+
+
+def test_a_local_server_is_not_reached_through_a_proxy(server):
+    nobody = f"http://127.0.0.1:{free_port()}"
+    assert (
+        server.cli("status", http_proxy=nobody, HTTP_PROXY=nobody, no_proxy="", NO_PROXY="").returncode == 0
+    )
+
+
+def test_add_cleans_images_skips_duplicates_and_lists_what_it_cannot_read(server, new_study, tmp_path):
+    study, folder = new_study(server, images=0), pictures(tmp_path / "photos", 2)
+    tags = Image.Exif()
+    tags[ExifTags.Base.Orientation] = 6
+    tags[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSMapDatum: "Lighthouse Lane"}
+    (folder / "trip & co").mkdir()
+    picture(5).save(folder / "trip & co/Straße #1.JPG", exif=tags)
+    shutil.copy(folder / "001.png", folder / "copy.png")
+    Image.open(folder / "002.png").save(folder / "same.bmp")
+    (folder / "cut.png").write_bytes((folder / "001.png").read_bytes()[:500])
+    (folder / "empty.jpg").touch()
+    (folder / "gone.jpg").symlink_to("nowhere")
+    (folder / "notes.txt").write_text("not a photo")
+    (folder / ".DS_Store").write_text("clutter")
+
+    result = study.add(folder)
+    assert (result["added"], result["duplicates"]) == (3, 2)
+    assert [problem["file"] for problem in result["unreadable"]] == [
+        "cut.png",
+        "empty.jpg",
+        "gone.jpg",
+        "notes.txt",
+    ]
+    study.export(tmp_path / "out")
+    turned = load(tmp_path / "out/images.json")["images"][2]
+    assert (turned["source_names"], turned["width"], turned["height"]) == (
+        ["trip & co/Straße #1.JPG"],
+        48,
+        64,
+    )
+    assert b"Lighthouse" not in (tmp_path / "out/images" / turned["file_name"]).read_bytes()
+
+
+def test_an_interrupted_upload_resumes_without_sending_again(server, new_study, tmp_path, monkeypatch):
+    study, folder = new_study(server, images=0), pictures(tmp_path / "photos", 5)
+
+    def interrupt(done, total):
+        if done == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        study.add(folder, progress=interrupt)
+    sent = []
+    monkeypatch.setitem(
+        study._api._http.event_hooks, "request", [lambda request: sent.append(request.url.params.get("name"))]
+    )
+    assert study.add(folder) == {"added": 2, "duplicates": 3, "unreadable": []}
+    assert [name for name in sent if name] == ["004.png", "005.png"]
+
+
+def test_an_export_has_vqas_form_and_no_names(server, new_study, tmp_path):
+    study = new_study(server, images=3, rehearsal=True, split={"train": 0, "val": 0, "test": 100})
+    study.invite(names=["kim@example.org"])
+    study.simulate()
+    out = tmp_path / "out"
+    rows = exported(study, out)
+    questions, annotations = (
+        load(out / "round1/test_questions.json"),
+        load(out / "round1/test_annotations.json"),
+    )
+    assert {
+        "info",
+        "task_type",
+        "data_type",
+        "data_subtype",
+        "license",
+    } <= questions.keys() & annotations.keys()
+    assert "simulated" in questions["info"]["description"]
+    assert all(Image.open(out / "images" / row["image"]).size == (64, 48) for row in rows)
+    assert {answer["annotator"][:10] for row in rows for answer in row["answers"]} == {"simulated-"}
+    assert all(answer["simulated"] for row in rows for answer in row["answers"])
+    text = "".join(path.read_text() for path in out.rglob("*.json"))
+    assert "kim@" not in text
+    assert study.settings["models"][0] not in text
+
+    for key, expected in (("multiple_choice_answer", 100), ("model_answer", 0)):
+        results = dump(
+            tmp_path / "r.json", [{"question_id": row["question_id"], "answer": row[key]} for row in rows]
+        )
+        assert stumper.score(out / "round1/test_annotations.json", results)["overall"] == expected
+
+
+def test_export_updates_its_own_folder_and_spares_any_other(server, new_study, tmp_path):
+    study, out = new_study(server, writers=1, verifiers=1), tmp_path / "out"
+    writer, verifier = people(study, 2)
+    stump(study, writer)
+    assert [row["set"] for row in exported(study, out)] == ["pending"]
+    (out / "notes.txt").write_text("mine")
+    verifier.answer(verifier.next_task(), "kite", "yes")
+    slots(study, "verify")
+    assert [row["status"] for row in exported(study, out)] == ["confirmed"]
+    assert load(out / "round1/pending_questions.json")["questions"] == []
+    assert (out / "notes.txt").read_text() == "mine"
+    with pytest.raises(stumper.InputError, match="not from an export of this study"):
+        new_study(server).export(out)
+
+
+def test_a_real_study_refuses_simulated_work(server, new_study):
+    study = new_study(server)
+    with pytest.raises(stumper.InputError, match="rehearsal: true"):
+        study.simulate()
+    assert study.annotators() == []
+
+
+def test_a_replay_names_a_question_without_answers(server, new_study, tmp_path):
+    questions = dump(tmp_path / "q.json", [{"question_id": 2, "image_id": 1, "question": "What?"}])
+    annotations = dump(tmp_path / "a.json", [annotation(1, "bbbbbbbbbb")])
+    with pytest.raises(stumper.InputError, match="row 1: question 2 has no answers"):
+        new_study(server, rehearsal=True).simulate(questions=questions, annotations=annotations)
+
+
+def test_label_studios_own_export_shows_the_work(server, new_study):
+    study = new_study(server, writers=1)
+    [writer] = people(study, 1)
+    stump(study, writer)
+    [task] = server.as_manager().get(f"/api/projects/{writer.project}/export?exportType=JSON").json()
+    values = {region["from_name"]: region["value"] for region in task["annotations"][0]["result"]}
+    assert (values["answer"], values["confidence"]) == ({"text": ["a kite"]}, {"choices": ["yes"]})
+    assert values["tries"]["text"][0].startswith("1. What is it? \u2192 zorp")
+    assert server.client.label_studio.tasks.get(task["id"]).is_labeled
+
+
+def test_deleting_in_label_studio_loses_no_vote(each_server, new_study, tmp_path):
+    study = new_study(each_server, writers=2)
+    first, second = people(study, 2)
+    task, manager = stump(study, first), each_server.as_manager()
+    assert manager.delete(f"/api/projects/{first.project}/").status_code == 409
+    assert manager.delete(f"/api/tasks/{task['id']}/").status_code == 204
+    stump(study, second, "What else?")
+    assert [row["question"] for row in exported(study, tmp_path / "out")] == ["What is it?", "What else?"]

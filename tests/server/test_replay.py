@@ -1,0 +1,83 @@
+"""Real questions and answers, replayed against real BLIP."""
+
+from collections import Counter
+
+import pytest
+
+from stumper._rules.answers import Answer
+from stumper._rules.confirm import is_confirmed
+from stumper._rules.filtering import reasons_to_drop
+from stumper._rules.majority import majority
+from stumper._rules.model_answers import as_label
+from stumper._rules.normalise import canonical
+from tests.helpers import annotation, dump, load
+from tests.server.people import exported
+
+SCATTERED = [f"thing {letter}" for letter in "bcdefghijk"]
+# Question: its image, its answers and how many of them are confident.
+MADE_UP = {
+    "What is the driver thinking about?": (71, SCATTERED, 5),
+    "What was here last year?": (77, SCATTERED, 6),
+    "Who painted the house?": (86, ["the owner"] * 10, 5),
+    # BLIP says "giraffe": too few agree for the writer to accept that, yet it is the most frequent answer.
+    "What animal is this?": (25, [*SCATTERED[:8], "giraffe", "Giraffe"], 10),
+}
+MADE_UP_OUTCOMES = {
+    "both": [["low_confidence", "no_agreement"], "confirmed", "confirmed", "refuted"],
+    "either": [["low_confidence", "no_agreement"], ["no_agreement"], ["low_confidence"], "refuted"],
+}
+
+
+@pytest.mark.parametrize("rule", ["both", "either"])
+def test_a_replay_exports_what_the_pure_rules_give(server, new_study, blip, reference, tmp_path, rule):
+    photos = reference / "photos"
+    questions, annotations = (
+        load(photos / "questions.json")["questions"],
+        load(photos / "annotations.json")["annotations"],
+    )
+    for number, (question, (image, answers, confident)) in enumerate(MADE_UP.items(), 1):
+        questions.append({"question_id": number, "image_id": image, "question": question})
+        annotations.append(annotation(number, answers, confident))
+    study = new_study(
+        server, images=0, models=[blip], rehearsal=True, filter_rule=rule, model_timeout_seconds=120
+    )
+    assert study.add(photos / "images")["added"] == 33
+
+    result = study.simulate(
+        questions=dump(tmp_path / "q.json", questions), annotations=dump(tmp_path / "a.json", annotations)
+    )
+    assert (result["finished"], result["questions_not_asked"]) == (True, 0)
+
+    rows, images = exported(study, tmp_path / "out"), load(tmp_path / "out/images.json")["images"]
+    by_number = {image["id"]: image for image in images}
+    found = {(int(by_number[row["image_id"]]["source_names"][0][:-4]), row["question"]): row for row in rows}
+    assert len(rows) == len(found) == 55
+    plain = {row["question_id"]: row["answer"] for row in load(photos / "blip_plain_answers.json")}
+    given = {
+        row["question_id"]: [Answer(a["answer"], a["answer_confidence"]) for a in row["answers"]]
+        for row in annotations
+    }
+    for asked in questions:
+        row, answers = found[asked["image_id"], asked["question"]], given[asked["question_id"]]
+        model_answer, split = row["model_answer"], by_number[row["image_id"]]["split"]
+        assert model_answer == plain.get(asked["question_id"], model_answer)
+        assert row["model"].startswith(f"{blip}@")
+        elsewhere = "train" if split == "train" else "held_out"
+        if sum(canonical(answer.text) == canonical(model_answer) for answer in answers) >= 3:
+            assert (row["set"], row["multiple_choice_answer"]) == (
+                f"unverified_{elsewhere}",
+                as_label(model_answer),
+            )
+            continue
+        assert Counter((a["raw_answer"], a["answer_confidence"]) for a in row["answers"]) == Counter(answers)
+        assert row["drop_reasons"] == reasons_to_drop(answers, rule)
+        if row["drop_reasons"]:
+            assert row["set"] == "dropped"
+        else:
+            assert (row["multiple_choice_answer"], row["tied"]) == majority(answers)
+            expected = ("confirmed", split) if is_confirmed(model_answer, answers) else ("refuted", elsewhere)
+            assert (row["status"], row["set"]) == expected
+
+    made_up = [found[image, question] for question, (image, _, _) in MADE_UP.items()]
+    assert [row["drop_reasons"] or row["status"] for row in made_up] == MADE_UP_OUTCOMES[rule]
+    assert sum(row["verdict"] == "wrong" for row in rows) == 11 + len(MADE_UP)

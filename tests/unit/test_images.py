@@ -1,0 +1,107 @@
+from io import BytesIO
+
+import pytest
+from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin
+
+from stumper import InputError
+from stumper._formats.images import clean_image
+from tests.helpers import picture
+
+PLACE = "Lighthouse Lane"
+
+
+def exif(orientation=1):
+    tags = Image.Exif()
+    tags[ExifTags.Base.Orientation] = orientation
+    tags[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSMapDatum: PLACE}
+    return tags.tobytes()
+
+
+def saved(image, format, **options):
+    file = BytesIO()
+    image.save(file, format, **options)
+    return file.getvalue()
+
+
+def cleaned(data):
+    return Image.open(BytesIO(clean_image(data).data))
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF"])
+def test_rotation_is_applied_and_location_removed(format):
+    sideways = Image.new("RGB", (80, 40), "blue")
+    sideways.paste("red", (0, 0, 40, 40))
+    original = saved(sideways, format, exif=exif(orientation=6))
+    assert PLACE.encode() in original
+    assert PLACE.encode() not in clean_image(original).data
+    upright = cleaned(original)
+    assert upright.size == (40, 80)
+    assert upright.getpixel((20, 10)) == pytest.approx((255, 0, 0), abs=10)
+    assert not upright.getexif()
+
+
+@pytest.mark.parametrize("orientation", range(10))
+def test_each_orientation_is_turned_as_pillow_turns_it(orientation):
+    original = saved(picture(1), "PNG", exif=exif(orientation))
+    assert cleaned(original).tobytes() == ImageOps.exif_transpose(Image.open(BytesIO(original))).tobytes()
+
+
+def test_a_mistyped_tag_does_not_lose_the_photo():
+    tags = Image.Exif()
+    tags.update({ExifTags.Base.Orientation: 6, ExifTags.Base.Make: "abc"})
+    # The text now stands where a resolution, which is a number, belongs.
+    mistyped = tags.tobytes().replace(b"\x01\x0f\x00\x02", b"\x01\x1a\x00\x02")
+    assert mistyped != tags.tobytes()
+    assert cleaned(saved(picture(1), "JPEG", exif=mistyped)).size == (48, 64)
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_blocks": 1}])
+def test_an_upright_jpeg_keeps_its_pixels_and_loses_all_else(options):
+    original = saved(picture(1), "JPEG", exif=exif(), xmp=PLACE.encode(), comment=PLACE, **options)
+    # Phones append a video or a second picture, with its own location.
+    original += saved(picture(2), "JPEG", exif=exif())
+    assert PLACE.encode() not in clean_image(original).data
+    assert cleaned(original).tobytes() == Image.open(BytesIO(original)).tobytes()
+
+
+def test_the_same_picture_with_other_metadata_is_the_same_file():
+    text = PngImagePlugin.PngInfo()
+    text.add_text("place", PLACE)
+    assert clean_image(saved(picture(1), "PNG", pnginfo=text)) == clean_image(saved(picture(1), "BMP"))
+    assert clean_image(saved(picture(1), "JPEG", exif=exif())) == clean_image(saved(picture(1), "JPEG"))
+
+
+@pytest.mark.parametrize(
+    ("image", "format", "expected"),
+    [
+        (Image.new("RGBA", (8, 8), (0, 0, 0, 0)), "PNG", (255, 255, 255)),
+        (Image.new("I;16", (8, 8), 128 * 257), "PNG", (128, 128, 128)),
+        (Image.new("CMYK", (8, 8), (0, 255, 255, 0)), "JPEG", (255, 0, 0)),
+    ],
+)
+def test_person_and_model_get_the_same_colours(image, format, expected):
+    assert cleaned(saved(image, format)).getpixel((4, 4)) == pytest.approx(expected, abs=3)
+
+
+def test_a_colour_profile_is_applied_to_the_pixels():
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    # Swapping two primaries, under another name, makes a profile in which red shows as blue.
+    swapped = profile.replace(b"rXYZ", b"....").replace(b"bXYZ", b"rXYZ").replace(b"....", b"bXYZ")
+    swapped = swapped.replace("sRGB".encode("utf-16-be"), "wide".encode("utf-16-be"))
+    result = cleaned(saved(Image.new("RGB", (8, 8), "red"), "JPEG", icc_profile=swapped))
+    assert result.getpixel((4, 4)) == pytest.approx((0, 0, 255), abs=10)
+    assert "icc_profile" not in result.info
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"<svg></svg>", "not a JPEG"),
+        (saved(picture(1), "JPEG")[:-900], "damaged"),
+        (saved(Image.new("1", (9000, 9000)), "PNG"), "80 million pixels"),
+    ],
+    ids=["text", "cut", "huge"],
+)
+def test_an_unreadable_image_says_why(data, message):
+    with pytest.raises(InputError, match=message):
+        clean_image(data)
