@@ -1,11 +1,10 @@
 """Makes a photo safe to show strangers, and the same for a browser and a model."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
 
-from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from stumper._errors import InputError
@@ -36,7 +35,10 @@ class CleanImage:
 
 
 def clean_image(data: bytes) -> CleanImage:
-    """An upright, opaque, sRGB JPEG or PNG with no metadata."""
+    """An upright, opaque JPEG or PNG with no metadata.
+
+    The colour profile goes too: browsers would apply it, and models would not.
+    """
     try:
         with Image.open(BytesIO(data), formats=_FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
@@ -53,29 +55,15 @@ def clean_image(data: bytes) -> CleanImage:
 
 
 def _clean(image: Image.Image, data: bytes) -> CleanImage:
-    profile = _foreign_profile(image)
     # `ImageOps.exif_transpose` also rewrites the other tags, and fails on those that cameras get wrong.
     turn = _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-    if image.format in ("JPEG", "MPO") and image.mode in ("RGB", "L") and turn is None and not profile:
+    if image.format in ("JPEG", "MPO") and image.mode in ("RGB", "L") and turn is None:
         return CleanImage(_without_metadata(data), ".jpg", *image.size)
     pixels = _opaque(image if turn is None else image.transpose(turn))
-    if profile:
-        with suppress(ImageCms.PyCMSError):
-            pixels = ImageCms.profileToProfile(pixels, profile, ImageCms.createProfile("sRGB")) or pixels
     pixels.info = {}
     lossless, file = image.format in _LOSSLESS, BytesIO()
     pixels.save(file, "PNG" if lossless else "JPEG", quality=95, subsampling=0)
     return CleanImage(file.getvalue(), ".png" if lossless else ".jpg", *pixels.size)
-
-
-def _foreign_profile(image: Image.Image) -> ImageCms.ImageCmsProfile | None:
-    """The image's RGB profile, unless that is sRGB. Browsers apply profiles and models do not."""
-    try:
-        profile = ImageCms.ImageCmsProfile(BytesIO(image.info.get("icc_profile") or b""))
-    except OSError:
-        return None
-    is_rgb = profile.profile.xcolor_space.strip() == "RGB"
-    return profile if is_rgb and "sRGB" not in (profile.profile.profile_description or "") else None
 
 
 def _opaque(image: Image.Image) -> Image.Image:

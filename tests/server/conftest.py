@@ -60,12 +60,12 @@ def blip():
 
 @pytest.fixture(scope="session")
 def tiny_model(tmp_path_factory):
-    """BLIP's architecture with random weights and nonsense words, for tests that are not about the model."""
+    """BLIP's architecture with random weights and one word, for tests that are not about the model."""
     import torch
     import transformers as hf
 
     folder = tmp_path_factory.mktemp("models") / "tiny-blip"
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *(f"zorp{letter}" for letter in "bcdfghjklmnpq")]
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "zq"]
     size = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
     text = {
         "vocab_size": len(words),
@@ -77,7 +77,7 @@ def tiny_model(tmp_path_factory):
     config = hf.BlipConfig(text_config=size | text, vision_config=size | {"image_size": 32, "patch_size": 16})
     torch.manual_seed(0)
     model = hf.BlipForQuestionAnswering(config)
-    # It always says "zorpb zorpb ...", whatever the random weights.
+    # It always says "zq zq zq ...", whatever the random weights.
     model.text_decoder.cls.predictions.bias.data[5] = 100
     model.save_pretrained(folder)
     tokenizer = hf.BertTokenizer(

@@ -136,7 +136,8 @@ def test_the_writer_is_told_why_and_keeps_what_they_typed(server, new_study, vis
     type_into(page, "Your question", "\n")
 
     judge(page, "2")
-    type_into(page, "What is the right answer?", part(page, "model-answer").inner_text()[:100] + "\n1")
+    type_into(page, "What is the right answer?", part(page, "model-answer").inner_text() + "\n1\n")
+    expect(part(page, "message")).to_contain_text("the same as the model's answer")
     page.get_by_role("button", name="Change my verdict").click()
     judge(page, "3")
     type_into(page, "Your question", "what is it\n")

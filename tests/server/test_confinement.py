@@ -37,7 +37,7 @@ def scene(server, new_study):
     not_mine = writer.next_task()
     [outsider] = people(other_study, 1)
     elsewhere = outsider.next_task()
-    secrets = ["writers-secret", "colleagues-secret", "zorp", server.login["email"], other_study.name]
+    secrets = ["writers-secret", "colleagues-secret", "zq zq", server.login["email"], other_study.name]
     secrets += [person["pseudonym"] for person in study.annotators()[:3]]
     return SimpleNamespace(**locals(), mine=me.next_task())
 
@@ -57,8 +57,10 @@ def test_an_annotator_is_refused_everything_outside_the_allow_list(server, scene
     cookie = {"Cookie": f"stumper_session={scene.me.http.cookies['stumper_session']}"}
     before, reached = scene.study.status(), []
     with httpx.Client(base_url=server.url, params={"project": scene.me.project}, headers=cookie) as http:
+        # Every method on every route, and GET on the other spellings too.
+        routes = {route.replace("{}", scene.me.project) for route in url_table}
         for path in walk(scene, url_table):
-            for method in METHODS:
+            for method in METHODS if path in routes else ["GET"]:
                 response = http.request(method, path, json={})
                 assert not [secret for secret in scene.secrets if secret in response.text], (method, path)
                 if not allowed.fullmatch(f"{method} {path}"):

@@ -199,7 +199,7 @@ def test_label_studios_own_export_shows_the_work(server, new_study):
     [task] = server.as_manager().get(f"/api/projects/{writer.project}/export?exportType=JSON").json()
     values = {region["from_name"]: region["value"] for region in task["annotations"][0]["result"]}
     assert (values["answer"], values["confidence"]) == ({"text": ["a kite"]}, {"choices": ["yes"]})
-    assert values["tries"]["text"][0].startswith("1. What is it? \u2192 zorp")
+    assert values["tries"]["text"][0].startswith("1. What is it? \u2192 zq zq")
     assert server.client.label_studio.tasks.get(task["id"]).is_labeled
 
 
