@@ -101,7 +101,7 @@ def test_a_writer_stumps_blip_and_a_verifier_confirms_by_keyboard(
     expect(page.get_by_label("What is the right answer?")).to_have_value("White")
     look(page, f"writer-claiming-{scheme}")
     type_into(page, "What is the right answer?", "\n")
-    expect(page.get_by_role("heading")).to_have_text("No work is left for you right now")
+    expect(page.get_by_role("heading", level=1)).to_have_text("No work is left for you right now")
     assert page.faults == []
 
     settled(study)
@@ -110,7 +110,7 @@ def test_a_writer_stumps_blip_and_a_verifier_confirms_by_keyboard(
     type_into(page, "Your answer", "white\n2")
     look(page, f"verifier-{scheme}")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("heading")).to_have_text("No work is left")
+    expect(page.get_by_role("heading", level=1)).to_have_text("No work is left")
     assert page.faults == []
 
     row = next(row for row in exported(study, tmp_path / "out") if row["question"] == question)
@@ -152,7 +152,7 @@ def test_the_writer_is_told_why_and_keeps_what_they_typed(server, new_study, vis
     assert slots(study, "write") == {"done": 1, "leased": 1, "open": 4}
     study.revoke("annotator-1")
     page.get_by_role("button", name="Skip").click()
-    expect(page.get_by_role("heading")).to_have_text("You are signed out")
+    expect(page.get_by_role("heading", level=1)).to_have_text("You are signed out")
 
 
 def test_the_image_zooms_and_pans_by_keyboard(server, new_study, visit):
@@ -179,7 +179,7 @@ def test_a_person_moves_from_writing_to_verifying_and_can_flag(server, new_study
     page.get_by_label("Flag as invalid").press("Space")
     expect(page.get_by_label("Your answer")).to_be_disabled()
     page.keyboard.press("Enter")
-    expect(page.get_by_role("heading")).to_have_text("No work is left for you right now")
+    expect(page.get_by_role("heading", level=1)).to_have_text("No work is left for you right now")
     assert slots(study, "verify") == {"done": 1, "open": 9}
     assert page.faults == []
 
@@ -188,7 +188,7 @@ def test_a_waiting_tab_takes_no_slot_and_a_late_answer_is_not_called_saved(serve
     study = new_study(server, writers=1, verifiers=1, lease_minutes=0.1)
     writer, quick = people(study, 2)
     page = visit(study.invite(role="verify")[0]["link"])
-    expect(page.get_by_role("heading")).to_have_text("No work is left for you right now")
+    expect(page.get_by_role("heading", level=1)).to_have_text("No work is left for you right now")
     stump(study, writer)
     expect(page.get_by_role("link", name="Start the next task")).to_be_focused()
     assert slots(study, "verify") == {"open": 1}
@@ -201,7 +201,7 @@ def test_a_waiting_tab_takes_no_slot_and_a_late_answer_is_not_called_saved(serve
     expect(page.get_by_role("button", name="Continue")).to_be_focused()
     settled(study)
     page.keyboard.press("Enter")
-    expect(page.get_by_role("heading")).to_have_text("No work is left")
+    expect(page.get_by_role("heading", level=1)).to_have_text("No work is left")
 
 
 def test_markup_and_dollars_stay_text_for_verifiers_and_managers(server, new_study, visit):
