@@ -1,3 +1,4 @@
+import os
 import time
 from contextlib import suppress
 from importlib.util import find_spec
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from stumper._launcher.stack import Server
 
 DEFAULT_PORT = 8080
+DATABASE_VARIABLE = "STUMPER_DATABASE_URL"
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 
 
@@ -38,7 +40,7 @@ def up(
     public_url: Annotated[str | None, typer.Option(help="The address for annotators' links.")] = None,
     database: Annotated[
         str | None,
-        typer.Option(envvar="STUMPER_DATABASE_URL", help="A PostgreSQL URL to use in place of SQLite."),
+        typer.Option(envvar=DATABASE_VARIABLE, help="A PostgreSQL URL to use in place of SQLite."),
     ] = None,
 ) -> None:
     """Start Label Studio with the plugin, the ML backend, Redis and the workers."""
@@ -76,7 +78,7 @@ def demo(
     from stumper._launcher.stack import running
 
     port = (0 if simulate else DEFAULT_PORT) if port is None else port
-    with running(Home.from_environment(), err, host, port) as server:
+    with running(Home.from_environment(), err, host, port, os.environ.get(DATABASE_VARIABLE)) as server:
         study, script = create_sample(server, images, err)
         if out:
             simulate_all(study, script, err)

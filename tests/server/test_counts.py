@@ -74,7 +74,7 @@ def test_a_skipped_slot_goes_to_someone_else(each_server, new_study):
 
 
 def test_an_expired_slot_returns_and_late_work_counts_while_there_is_room(each_server, new_study):
-    study = new_study(each_server, writers=1, lease_minutes=0.02)
+    study = new_study(each_server, writers=1, lease_minutes=0.05)
     slow, quick = people(study, 2)
     task = slow.next_task()
     slow.ask(task, "What is it?")
