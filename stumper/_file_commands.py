@@ -9,7 +9,8 @@ from typing import Any, get_args
 from stumper._errors import InputError
 from stumper._formats import vqa
 from stumper._formats.records import Records, read_records, write_records
-from stumper._rules.filtering import Rule, reasons_to_drop
+from stumper._rules.answers import scaled
+from stumper._rules.filtering import MIN_CONFIDENT, Rule, reasons_to_drop
 from stumper._rules.score import accuracy
 
 
@@ -60,7 +61,11 @@ def filter_annotations(
     rows = vqa.parse_rows(source, records, vqa.RatedAnnotation)
     _refuse_unverified(source, rows)
     pairs = zip(records.rows, rows.values(), strict=True)
-    kept = [original for original, row in pairs if not reasons_to_drop(row.rated, rule)]
+    kept = [
+        original
+        for original, row in pairs
+        if not reasons_to_drop(row.rated, rule, scaled(MIN_CONFIDENT, len(row.answers)))
+    ]
     try:
         write_records(target, "annotations", Records(kept, records.wrapper))
     except OSError as error:

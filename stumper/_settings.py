@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from stumper._errors import InputError
 from stumper._rules import confirm, filtering
+from stumper._rules.answers import scaled
 from stumper._validation import validate
 
 Count = Annotated[int, Field(ge=1, le=100)]
@@ -79,10 +80,9 @@ class AdversarialSettings(StudySettings):
     @model_validator(mode="after")
     def _fit_the_crowd(self) -> Self:
         answers = self.verifiers + 1
-        # The paper's thresholds are out of ten answers.
         for name in ("min_confident", "refuting_answers"):
             if name not in self.model_fields_set:
-                setattr(self, name, math.ceil(getattr(self, name) * answers / 10))
+                setattr(self, name, scaled(getattr(self, name), answers))
         for name in ("min_confident", "min_agreeing", "refuting_answers"):
             if getattr(self, name) > answers:
                 raise ValueError(

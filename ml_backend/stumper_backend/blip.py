@@ -13,6 +13,8 @@ MAX_ANSWER_TOKENS = 20
 
 class Blip:
     def __init__(self, name: str) -> None:
+        if name.startswith(("/", ".", "~")) and not Path(name).is_dir():
+            raise FileNotFoundError("the server has no such folder")
         try:
             # A downloaded model causes no network traffic, and cannot change in the middle of a study.
             self._load(name, offline=True)

@@ -90,7 +90,7 @@ class Upload(models.Model):
 
     class Meta:
         ordering = ["pk"]
-        constraints = [models.UniqueConstraint(fields=["study", "digest"], name="stumper_upload_once")]
+        indexes = [models.Index(fields=["study", "digest"], name="stumper_upload_digest")]
 
 
 class Annotator(models.Model):

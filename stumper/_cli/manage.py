@@ -38,15 +38,15 @@ def create(
 
 def add(
     study: Name,
-    path: Annotated[Path, typer.Argument(help="A folder of images, or one.")],
+    paths: Annotated[list[Path], typer.Argument(help="Folders of images, or images.")],
     as_json: AsJson = False,
 ) -> None:
     """Upload images. Safe to repeat, which resumes an upload."""
     with progress_bar(err, "Uploading") as progress:
-        result = _study(study).add(path, progress=progress)
+        result = _study(study).add(*paths, progress=progress)
     show(result, as_json, views.added)
     if not result["added"] + result["duplicates"]:
-        raise InputError(f"{path}: no readable image was found")
+        raise InputError("no readable image was found")
 
 
 def invite(

@@ -50,6 +50,8 @@ def status(study: Result) -> None:
     waiting = f" ({study['images_waiting']} waiting for the next round)" * bool(study["images_waiting"])
     simulated = f" ({study['simulated_annotators']} simulated)" * bool(study["simulated_annotators"])
     out.print(f"Images: {study['images']}{waiting}. Annotators: {study['annotators']}{simulated}.")
+    if not study["images"]:
+        out.print("Start with `stumper add`.")
     for round in study["rounds"]:
         out.print(f"Round {round['number']}, {'finished' if round['finished'] else 'running'}")
         table(
@@ -69,11 +71,16 @@ def status(study: Result) -> None:
 
 
 def closing(result: Result, *, done: bool) -> str:
-    dropped = " Questions left short of answers are dropped." * (result["stage"] == "verify")
+    unfinished = {
+        "write": "Images short of writers, which are not offered again",
+        "verify": "Questions short of answers, which are dropped",
+    }
     return (
-        f"{'Closed' if done else 'This would close'} the {result['stage']} stage of round {result['round']}. "
-        f"Unfinished tasks: {result['items_unfinished']}. Answers given up: {result['slots_closed']}. "
-        f"In progress, and kept if they come in time: {result['slots_in_progress']}.{dropped}"
+        f"{'Closed' if done else 'This would close'} "
+        f"the {result['stage']} stage of round {result['round']}.\n"
+        f"{unfinished[result['stage']]}: {result['items_unfinished']}.\n"
+        f"Tasks no longer handed out: {result['slots_closed']}.\n"
+        f"Tasks in progress, which can still be finished: {result['slots_in_progress']}."
     )
 
 
@@ -107,6 +114,7 @@ def demo(result: Result) -> None:
     )
     out.print(
         "Your colleagues are simulated. They cannot see, so on your questions they repeat your answer.\n"
+        "This terminal shows what becomes of each question once it is verified.\n"
         f"To look on as the manager, open {manager['url']} in a private window:\n"
         f"  {manager['email']}  {manager['password']}\n"
         "Ctrl-C stops everything.\n"

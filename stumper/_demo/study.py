@@ -27,9 +27,8 @@ def create_sample(server: Server, images: Path | None, console: Console) -> tupl
     with step(console, "Loading BLIP (a download of 1.5 GB the first time)"):
         study = client.create({"name": name, "kind": "adversarial", "rehearsal": True})
     with progress_bar(console, "Adding images") as progress:
-        for path in [images] if images else sample_photos():
-            for problem in study.add(path, progress=progress)["unreadable"]:
-                console.print(f"Left out {problem['file']}: {problem['reason']}")
+        for problem in study.add(*([images] if images else sample_photos()), progress=progress)["unreadable"]:
+            console.print(f"Left out {problem['file']}: {problem['reason']}")
     if not study.status()["images"]:
         raise InputError(f"{images}: none of these files is a readable image")
     script = Script(study.settings["seed"], improvise=True)

@@ -102,6 +102,8 @@ class Supervisor:
     def stop(self) -> None:
         # A second Ctrl-C must not cut this short.
         handlers = {number: signal.signal(number, signal.SIG_IGN) for number in STOP_SIGNALS}
+        with suppress(OSError):  # The terminal may have been closed.
+            self._say("Stopping ...")
         while self._children:
             self._children.pop().stop()
         for number, handler in handlers.items():

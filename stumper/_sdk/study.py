@@ -39,9 +39,9 @@ class Study:
         """Every setting, with the defaults filled in."""
         return dict(self._definition["settings"])
 
-    def add(self, path: str | os.PathLike[str], *, progress: Progress = _silent) -> dict[str, Any]:
-        """Uploads an image, or a folder and its subfolders. Safe to repeat, which resumes it."""
-        return upload_images(self._api, self._path, Path(path), progress)
+    def add(self, *paths: str | os.PathLike[str], progress: Progress = _silent) -> dict[str, Any]:
+        """Uploads images, and folders with their subfolders. Safe to repeat, which resumes it."""
+        return upload_images(self._api, self._path, [Path(path) for path in paths], progress)
 
     def invite(
         self,
@@ -104,6 +104,8 @@ class Study:
             raise InputError("a replay needs both a questions file and an annotations file")
         if annotators is not None and not 1 <= annotators <= 200:
             raise InputError(f"the number of simulated annotators must be from 1 to 200, not {annotators}")
+        if not self.status()["images"]:
+            raise InputError(f"{self.name} has no images yet; add some first")
         script = Script(self.settings["seed"], improvise=questions is None)
         if questions is not None and annotations is not None:
             script.read(Path(questions), Path(annotations), self._api.pages(self._path + "media/"))

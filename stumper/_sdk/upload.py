@@ -16,30 +16,44 @@ _BATCH = 64
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
 
 
-def upload_images(api: Api, study: str, root: Path, progress: Callable[[int, int], None]) -> dict[str, Any]:
-    files, unreadable = _list_files(root)
+def upload_images(
+    api: Api, study: str, roots: list[Path], progress: Callable[[int, int], None]
+) -> dict[str, Any]:
+    files: list[tuple[Path, str]] = []
+    unreadable: list[tuple[str, str]] = []
+    for root in roots:
+        found, unlisted = _list_files(root)
+        files += [(path, _shown(path, root)) for path in found]
+        unreadable += [(_shown(path, root), reason) for path, reason in unlisted.items()]
     added = duplicates = 0
     progress(0, len(files))
     for start in range(0, len(files), _BATCH):
         batch = files[start : start + _BATCH]
-        digests = {}
-        for path in batch:
-            # A file that cannot be read is reported below.
-            with suppress(InputError):
-                digests[path] = hashlib.sha256(_read(path)).hexdigest()
-        known = set(api.post(study + "known-uploads/", {"digests": list(digests.values())}))
+        known = _already_there(api, study, batch)
         # One at a time, so that images are numbered in the order of their names.
-        for done, path in enumerate(batch, start + 1):
+        for done, (path, name) in enumerate(batch, start + 1):
             try:
-                if digests.get(path) not in known and _send(api, study, _shown(path, root), _read(path)):
+                if path not in known and _send(api, study, name, _read(path)):
                     added += 1
                 else:
                     duplicates += 1
             except InputError as error:
-                unreadable[path] = str(error)
+                unreadable.append((name, str(error)))
             progress(done, len(files))
-    problems = [{"file": _shown(path, root), "reason": reason} for path, reason in sorted(unreadable.items())]
+    problems = [{"file": name, "reason": reason} for name, reason in sorted(unreadable)]
     return {"added": added, "duplicates": duplicates, "unreadable": problems}
+
+
+def _already_there(api: Api, study: str, batch: list[tuple[Path, str]]) -> set[Path]:
+    digests = {}
+    for path, name in batch:
+        # A file that cannot be read is reported when its turn comes.
+        with suppress(InputError):
+            digests[path, name] = hashlib.sha256(_read(path)).hexdigest()
+    known = api.post(
+        study + "known-uploads/", {"files": [(name, digest) for (_, name), digest in digests.items()]}
+    )
+    return {path for (path, _), digest in digests.items() if digest in known}
 
 
 def _send(api: Api, study: str, name: str, data: bytes) -> bool:
@@ -72,8 +86,10 @@ def _list_files(root: Path) -> tuple[list[Path], dict[Path, str]]:
 
 def _read(path: Path) -> bytes:
     try:
-        if not 0 < path.stat().st_size <= MAX_BYTES:
-            raise InputError(f"the file is empty, or larger than {MAX_BYTES // 10**6} MB")
+        if not (size := path.stat().st_size):
+            raise InputError("the file is empty")
+        if size > MAX_BYTES:
+            raise InputError(f"the file is larger than {MAX_BYTES // 10**6} MB")
         return path.read_bytes()
     except OSError as error:
         raise InputError(str(error.strerror)) from None

@@ -155,7 +155,7 @@ def test_the_writer_is_told_why_and_keeps_what_they_typed(server, new_study, vis
     expect(page.get_by_role("heading", level=1)).to_have_text("You are signed out")
 
 
-def test_the_image_zooms_and_pans_by_keyboard(server, new_study, visit):
+def test_the_image_zooms_and_pans_by_keyboard_and_mouse(server, new_study, visit):
     page = visit(new_study(server).invite()[0]["link"])
     look(page, "unzoomed")
     image = page.locator("#stumper-picture img")
@@ -166,7 +166,15 @@ def test_the_image_zooms_and_pans_by_keyboard(server, new_study, visit):
     zoomed = image.bounding_box()
     assert zoomed["width"] > 1.4 * before["width"]
     page.keyboard.press("ArrowRight")
-    assert image.bounding_box()["x"] < zoomed["x"]
+    panned = image.bounding_box()["x"]
+    assert panned < zoomed["x"]
+    page.mouse.move(300, 300)
+    page.mouse.down()
+    page.mouse.move(360, 300, steps=5)
+    page.wait_for_function(
+        f"document.querySelector('#stumper-picture img').getBoundingClientRect().x > {panned}"
+    )
+    page.mouse.up()
     assert page.faults == []
 
 
@@ -178,6 +186,8 @@ def test_a_person_moves_from_writing_to_verifying_and_can_flag(server, new_study
     page.get_by_role("button", name="Skip").dblclick()
     page.get_by_label("Flag as invalid").press("Space")
     expect(page.get_by_label("Your answer")).to_be_disabled()
+    # Back leads out of the study, and not to a page of Label Studio's that is empty for annotators.
+    assert page.evaluate("history.length") == 2
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", level=1)).to_have_text("No work is left for you right now")
     assert slots(study, "verify") == {"done": 1, "open": 9}

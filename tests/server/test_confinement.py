@@ -174,7 +174,7 @@ def test_revoking_ends_the_link_and_its_logins_and_frees_the_task(server, new_st
     assert "This link does not work" in httpx.get(person["link"]).text
 
     with pytest.raises(InputError, match="already invited"):
-        study.invite(names=["Kim"])
+        study.invite(names=["kim"])
     with pytest.raises(InputError, match="no annotator named 'Kym'"):
         study.invite(names=["Kym"], renew=True)
     [renewed] = study.invite(names=["Kim"], renew=True)

@@ -23,7 +23,7 @@ def test_a_study_from_the_command_line(server, tiny_model, tmp_path):
     file.write_text(f"name: {name}\nkind: adversarial\nrehearsal: yes\nverifiers: 2\nmodels: {tiny_model}\n")
     assert json.loads(run("create", file, "--json"))["verifiers"] == 2
     assert "is ready" in run("create", file)
-    assert "Added: 2." in run("add", name, pictures(tmp_path / "photos", 2))
+    assert "Added: 2." in run("add", name, *pictures(tmp_path / "photos", 2).iterdir())
     assert run("invite", name, "--name", "[red]Kim").startswith(f"[red]Kim  {server.url}/stumper/join/")
     assert "Too few people to write: invite at least 2 more" in run("status", name)
     assert "This would close the write stage of round 1" in run("advance", name, "--dry-run")
@@ -62,6 +62,8 @@ def test_a_model_that_cannot_load_fails_at_create(server, new_study, tmp_path):
     before = len(server.client.studies())
     with pytest.raises(stumper.InputError, match=f"the model {tmp_path} cannot be loaded"):
         new_study(server, models=[str(tmp_path)])
+    with pytest.raises(stumper.InputError, match="the server has no such folder"):
+        new_study(server, models=["./mistyped"])
     assert len(server.client.studies()) == before
 
 
@@ -104,8 +106,11 @@ def test_add_cleans_images_skips_duplicates_and_lists_what_it_cannot_read(server
         "gone.jpg",
         "notes.txt",
     ]
+    shutil.copy(folder / "001.png", folder / "later copy.png")
+    assert study.add(folder)["duplicates"] == 6
     study.export(tmp_path / "out")
-    turned = load(tmp_path / "out/images.json")["images"][2]
+    first, _, turned = load(tmp_path / "out/images.json")["images"]
+    assert first["source_names"] == ["001.png", "copy.png", "later copy.png"]
     assert (turned["source_names"], turned["width"], turned["height"]) == (
         ["trip & co/Straße #1.JPG"],
         48,
@@ -183,6 +188,8 @@ def test_a_real_study_refuses_simulated_work(server, new_study):
     with pytest.raises(stumper.InputError, match="rehearsal: true"):
         study.simulate()
     assert study.annotators() == []
+    with pytest.raises(stumper.InputError, match="no images yet"):
+        new_study(server, images=0, rehearsal=True).simulate()
 
 
 def test_a_replay_names_a_question_without_answers(server, new_study, tmp_path):

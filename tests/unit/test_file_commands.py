@@ -144,6 +144,12 @@ def test_filter_does_not_write_over_its_input(annotations):
     assert load(annotations)["annotations"] == ROWS
 
 
+def test_filter_scales_to_a_smaller_crowd_as_a_study_does(tmp_path):
+    rows = dump(tmp_path / "a.json", [annotation(1, "bbb", confident=2), annotation(2, "bbb", confident=1)])
+    stumper.filter_annotations(rows, tmp_path / "out.json", rule="either")
+    assert [row["question_id"] for row in load(tmp_path / "out.json")] == [1]
+
+
 def test_filter_needs_a_file_to_write(annotations):
     with pytest.raises(stumper.InputError, match="this is a folder"):
         stumper.filter_annotations(annotations, ".")

@@ -38,14 +38,16 @@ def invite(study: Study, wanted: Invitation) -> list[dict[str, Any]]:
         raise InputError(
             f"{study.name} is a real study; simulated annotators need one with 'rehearsal: true'"
         )
-    if len(set(wanted.names)) < len(wanted.names):
+    if len({name.casefold() for name in wanted.names}) < len(wanted.names):
         raise InputError("a name is given twice")
-    known = {annotator.name: annotator for annotator in study.annotators.all()}
+    # "Kim" and "kim" are far more often one person than two.
+    known = {annotator.name.casefold(): annotator for annotator in study.annotators.all()}
     numbered = (f"annotator-{number}" for number in count(1))
-    unused = (name for name in numbered if name not in known and name not in wanted.names)
+    unused = (name for name in numbered if name not in known and name not in map(str.casefold, wanted.names))
     invited = []
     for name in [*wanted.names, *islice(unused, wanted.count)]:
-        annotator = _renewed(known[name], wanted) if name in known else _created(study, name, wanted)
+        earlier = known.get(name.casefold())
+        annotator = _renewed(earlier, wanted) if earlier else _created(study, name, wanted)
         token = secrets.token_urlsafe(24)
         annotator.link_digest = link_digest(token)
         annotator.save()

@@ -27,9 +27,24 @@ def add_image(study: Study, name: str, original: bytes) -> bool:
             defaults={"number": number, "details": {"width": image.width, "height": image.height}},
         )
         digest = hashlib.sha256(original).hexdigest()
-        Upload.objects.get_or_create(study=study, digest=digest, defaults={"medium": medium, "name": name})
+        Upload.objects.get_or_create(study=study, medium=medium, digest=digest, name=name)
         rounds.admit_waiting_media(study)
     return new
+
+
+@transaction.atomic
+def recognise(study: Study, files: list[tuple[str, str]]) -> list[str]:
+    """Takes names with digests, and returns the digests that need not be sent. A copy's new name is noted."""
+    study.lock()
+    uploads = list(study.uploads.filter(digest__in=[digest for _, digest in files]))
+    media = {upload.digest: upload.medium_id for upload in uploads}
+    noted = {(upload.name, upload.digest) for upload in uploads}
+    Upload.objects.bulk_create(
+        Upload(study=study, medium_id=media[digest], digest=digest, name=name)
+        for name, digest in dict.fromkeys(files)
+        if digest in media and (name, digest) not in noted
+    )
+    return list(media)
 
 
 def page(study: Study, after: int) -> list[dict[str, Any]]:

@@ -25,6 +25,8 @@ from stumper_plugin.models import Item, Medium, Study
 from stumper_plugin.studio import accounts
 from stumper_plugin.work import items, rounds
 
+_FileName = Annotated[str, Field(pattern=r"^[^\x00]+$")]
+
 
 class _Page(BaseModel):
     after: int = 0
@@ -32,11 +34,11 @@ class _Page(BaseModel):
 
 
 class _Digests(BaseModel):
-    digests: list[Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]] = Field(max_length=1000)
+    files: list[tuple[_FileName, Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]]] = Field(max_length=1000)
 
 
 class _File(BaseModel):
-    name: str = Field(pattern=r"^[^\x00]+$")
+    name: _FileName
 
 
 class _Person(BaseModel):
@@ -89,8 +91,7 @@ class Status(ManagerView):
 
 class KnownUploads(ManagerView):
     def post(self, request: Request, name: str) -> Response:
-        known = self.study.uploads.filter(digest__in=validate(_Digests, request.data).digests)
-        return Response(list(known.values_list("digest", flat=True)))
+        return Response(media.recognise(self.study, validate(_Digests, request.data).files))
 
 
 class Media(ManagerView):

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import Count, Q
 from django.utils import timezone
 
+from stumper import InputError
 from stumper_plugin.errors import Refused
 from stumper_plugin.kinds import kind_of, rules_of
 from stumper_plugin.models import Item, Round, Slot, Study
@@ -59,6 +60,9 @@ def settle(item_id: int) -> None:
 def advance(study: Study, *, expected: str | None, dry_run: bool) -> dict[str, Any]:
     """Closes the first stage that still has work, and says what that leaves out."""
     study.lock()
+    names = [stage.name for stage in study.stages.all()]
+    if expected not in (None, *names):
+        raise InputError(f"the stage must be {' or '.join(names)}, not {expected!r}")
     round = current_round(study)
     if round is None:
         raise Refused(409, "no_round", f"{study.name} has no running round; add images to start one")

@@ -1,6 +1,8 @@
 // A classic script, since it must be in place before Label Studio starts and modules load later.
 {
   const page = import(document.currentScript.dataset.page);
+  // Label Studio adds history entries for its task list, which Back would then show to an annotator, empty.
+  history.pushState = history.replaceState;
   let dataManager;
   Object.defineProperty(window, "dataManager", {
     get: () => dataManager,

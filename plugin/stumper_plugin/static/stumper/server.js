@@ -9,7 +9,7 @@ export class Refusal extends Error {
 
 /** Leaves the page. The promise never settles, so nothing more is drawn. @param {string} url */
 export function goTo(url) {
-  location.assign(url);
+  location.replace(url);
   return new Promise(() => {});
 }
 

@@ -1,7 +1,7 @@
 // Feeds Label Studio's labelling stream, and puts the panel beside each task that it draws.
 import { Panel } from "./panel.js";
 import { goTo, post } from "./server.js";
-import { zoomByKeyboard } from "./zoom.js";
+import { enableZoom } from "./zoom.js";
 
 const RETRY_MILLISECONDS = 3000;
 
@@ -24,7 +24,7 @@ export function stream(setUp) {
   new MutationObserver(() => {
     const place = document.getElementById("stumper-panel");
     if (!place || place.firstChild || !panel || window.Htx?.task?.id !== panel.task.id) return;
-    zoomByKeyboard(document.getElementById("stumper-picture"));
+    enableZoom(document.getElementById("stumper-picture"));
     place.append(panel.element);
     panel.draw();
   }).observe(document.documentElement, { childList: true, subtree: true });

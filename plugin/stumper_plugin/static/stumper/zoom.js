@@ -1,14 +1,16 @@
 const STEP_PIXELS = 80;
 const MOVES = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
-/** Label Studio's image zooms and pans by mouse. This adds the keyboard. @param {HTMLElement} picture */
-export function zoomByKeyboard(picture) {
+/** Lets people drag the zoomed image, and zoom and pan by keyboard. @param {HTMLElement} picture */
+export function enableZoom(picture) {
+  const image = window.Htx.annotationStore.selected.names.get("image");
+  const tools = image.getToolsManager();
+  tools.selectTool(tools.allTools().find((tool) => tool.toolName === "ZoomPanTool"), true);
   picture.tabIndex = 0;
   picture.role = "group";
   picture.ariaLabel = "The image. Plus and minus zoom, the arrow keys move, and 0 resets.";
   picture.onkeydown = (event) => {
     if (event.ctrlKey || event.altKey || event.metaKey) return;
-    const image = window.Htx.annotationStore.selected.names.get("image");
     if (event.key in MOVES) {
       const [x, y] = MOVES[event.key];
       image.setZoomPosition(image.zoomingPositionX + x * STEP_PIXELS, image.zoomingPositionY + y * STEP_PIXELS);
