@@ -1,6 +1,7 @@
 """BLIP-VQA (Li et al. 2022), by hub name or folder."""
 
 import hashlib
+from functools import lru_cache
 from pathlib import Path
 
 import torch
@@ -9,6 +10,7 @@ from PIL import Image
 from transformers import AutoConfig, BlipForQuestionAnswering, BlipProcessor
 
 MAX_ANSWER_TOKENS = 20
+CACHED_IMAGES = 128  # 1.8 MB each
 
 
 class Blip:
@@ -21,6 +23,8 @@ class Blip:
         except OSError:
             self._load(name, offline=False)
         self.version = _version(name)
+        # Stored images are named by their content, so a path never goes stale.
+        self._embeddings = lru_cache(CACHED_IMAGES)(self._encode)
 
     def _load(self, name: str, *, offline: bool) -> None:
         config = AutoConfig.from_pretrained(name, local_files_only=offline, trust_remote_code=False)
@@ -31,11 +35,26 @@ class Blip:
             name, local_files_only=offline, use_safetensors=True, dtype=torch.float32
         )
 
+    def _encode(self, image: Path) -> torch.Tensor:
+        with Image.open(image) as picture:
+            pixels = self._processor(images=picture.convert("RGB"), return_tensors="pt").pixel_values
+        embeddings: torch.Tensor = self._model.vision_model(pixel_values=pixels)[0]
+        return embeddings
+
     @torch.inference_mode()
     def answer(self, image: Path, question: str) -> str:
-        with Image.open(image) as picture:
-            inputs = self._processor(picture.convert("RGB"), question, truncation=True, return_tensors="pt")
-        tokens = self._model.generate(**inputs, max_new_tokens=MAX_ANSWER_TOKENS)
+        """The stock `generate`, split so that an image is encoded once for all its questions."""
+        model = self._model
+        text = model.text_decoder.config
+        asked = self._processor(text=question, truncation=True, return_tensors="pt").input_ids
+        understood = model.text_encoder(input_ids=asked, encoder_hidden_states=self._embeddings(image))[0]
+        tokens = model.text_decoder.generate(
+            input_ids=torch.tensor([[model.decoder_start_token_id]]),
+            eos_token_id=text.sep_token_id,
+            pad_token_id=text.pad_token_id,
+            encoder_hidden_states=understood,
+            max_new_tokens=MAX_ANSWER_TOKENS,
+        )
         return str(self._processor.decode(tokens[0], skip_special_tokens=True)).strip()
 
 

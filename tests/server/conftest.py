@@ -33,12 +33,22 @@ def migrated_home(server, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def postgres_server(tmp_path_factory):
-    with (
-        postgres() as url,
-        Server(tmp_path_factory.mktemp("postgres") / "home", "up", "--database", url) as running,
-    ):
-        yield running
+def starting_postgres_server(tmp_path_factory):
+    with postgres() as url:
+        starting = Server(tmp_path_factory.mktemp("postgres") / "home", "up", "--database", url)
+        yield starting
+        starting.stop()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _migrate_postgres_while_other_tests_run(request):
+    if any("postgresql" in test.name for test in request.session.items):
+        request.getfixturevalue("starting_postgres_server")
+
+
+@pytest.fixture(scope="session")
+def postgres_server(starting_postgres_server):
+    return starting_postgres_server.wait_until_ready()
 
 
 @pytest.fixture(params=["server", "postgres_server"], ids=["sqlite", "postgresql"])

@@ -42,24 +42,28 @@ class Server:
                 stderr=output,
                 start_new_session=True,
             )
+        self.ready = ready
+
+    def wait_until_ready(self):
         try:
             eventually(
-                lambda: ready in self.output.read_text() or self.process.poll() is not None, seconds=900
+                lambda: self.ready in self.output.read_text() or self.process.poll() is not None, seconds=900
             )
             assert self.process.poll() is None, self.output.read_text()
         except BaseException:
             self.stop()
             raise
+        return self
 
     def __enter__(self):
-        return self
+        return self.wait_until_ready()
 
     def __exit__(self, *exception):
         self.stop()
 
     def stop(self):
         """Ctrl-C, as a terminal sends it."""
-        with suppress(ProcessLookupError):
+        if self.process.poll() is None:
             os.killpg(self.process.pid, signal.SIGINT)
         return self.process.wait(90)
 

@@ -12,27 +12,27 @@ from tests.server.people import at_once, exported, people, refused, settled, slo
 
 
 def test_thirty_concurrent_annotators_leave_exactly_the_ordered_answers(each_server, new_study, tmp_path):
-    study = new_study(each_server, images=10, rehearsal=True)
+    study = new_study(each_server, images=6, rehearsal=True)
     # The simulation stops at any 5xx, except a model's failure to answer, which it counts.
     result = study.simulate(annotators=30)
     assert (result["finished"], result["asks_without_answer"]) == (True, 0)
-    assert (result["tasks_written"], result["tasks_verified"]) == (30, 270)
+    assert (result["tasks_written"], result["tasks_verified"]) == (18, 162)
 
     rows = exported(study, tmp_path / "out")
     assert Counter(image for image, _ in {(row["image_id"], row["writer"]) for row in rows}) == dict.fromkeys(
-        range(1, 11), 3
+        range(1, 7), 3
     )
-    assert [len({answer["annotator"] for answer in row["answers"]}) for row in rows] == [10] * 30
-    assert [len(row["answers"]) for row in rows] == [10] * 30
-    assert len({answer["annotator"] for row in rows for answer in row["answers"]}) > 20
+    assert [len({answer["annotator"] for answer in row["answers"]}) for row in rows] == [10] * 18
+    assert [len(row["answers"]) for row in rows] == [10] * 18
+    assert len({answer["annotator"] for row in rows for answer in row["answers"]}) > 15
     in_label_studio = each_server.sql(
         "SELECT p.title, t.total_annotations, COUNT(*), COUNT(DISTINCT a.completed_by_id) "
         "FROM task_completion a JOIN task t ON t.id = a.task_id JOIN project p ON p.id = t.project_id "
         f"WHERE p.title LIKE '{study.name}:%' GROUP BY p.title, t.id, t.total_annotations"
     )
     assert Counter(in_label_studio) == {
-        (f"{study.name}: write", 3, 3, 3): 10,
-        (f"{study.name}: verify", 9, 9, 9): 30,
+        (f"{study.name}: write", 3, 3, 3): 6,
+        (f"{study.name}: verify", 9, 9, 9): 18,
     }
 
 

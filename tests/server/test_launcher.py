@@ -103,6 +103,10 @@ def test_without_redis_a_study_survives_a_dead_backend_and_a_restart(migrated_ho
         verifier = Browser(server.url + verifier_link)
         verifier.answer(verifier.next_task(), "kite", "yes")
         assert settled(server.client.study(study.name))["rounds"][0]["questions"]["confirmed"] == 1
+        # Even a launcher that cannot clean up takes its children with it.
+        children = server.processes()
+        server.process.kill()
+    eventually(lambda: not [child for child in children if alive(child)])
 
 
 def test_one_person_closes_the_demos_loop_and_ctrl_c_leaves_nothing(migrated_home, blip, tmp_path):
@@ -142,13 +146,6 @@ def test_the_simulated_demo_writes_its_export(migrated_home, blip, tmp_path):
     export = tmp_path / "out/adversarial"
     assert load(export / "manifest.json")["rounds"] == [round]
     assert len(list(export.glob("images/*"))) == 4
-
-
-def test_a_killed_launcher_takes_its_children_with_it(migrated_home):
-    with Server(migrated_home) as server:
-        children = server.processes()
-        server.process.kill()
-    eventually(lambda: not [child for child in children if alive(child)])
 
 
 def alive(process):
