@@ -4,6 +4,7 @@ kind: adversarial
 
 models:
   - Salesforce/blip-vqa-base
+  - HuggingFaceTB/SmolVLM-256M-Instruct
 writers: 3
 tries: 5
 verifiers: 9

@@ -7,16 +7,27 @@ from stumper._errors import InputError, ServerError, StumperError
 
 if TYPE_CHECKING:
     from stumper._file_commands import filter_annotations, score
+    from stumper._predict import predict
     from stumper._sdk.client import Stumper
     from stumper._sdk.study import Study
 
-__all__ = ["InputError", "ServerError", "Study", "Stumper", "StumperError", "filter_annotations", "score"]
+__all__ = [
+    "InputError",
+    "ServerError",
+    "Study",
+    "Stumper",
+    "StumperError",
+    "filter_annotations",
+    "predict",
+    "score",
+]
 
 # Loaded on first use, so that the CLI starts quickly.
 _LAZY = {
     "Study": "_sdk.study",
     "Stumper": "_sdk.client",
     "filter_annotations": "_file_commands",
+    "predict": "_predict",
     "score": "_file_commands",
 }
 

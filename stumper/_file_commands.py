@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from stumper._errors import InputError
 from stumper._formats import vqa
-from stumper._formats.records import Records, read_records, write_records
+from stumper._formats.records import Records, check_target, read_records, write_records
 from stumper._rules.answers import scaled
 from stumper._rules.filtering import MIN_CONFIDENT, Rule, reasons_to_drop
 from stumper._rules.score import accuracy
@@ -52,12 +52,7 @@ def filter_annotations(
     if rule not in get_args(Rule):
         raise InputError(f"the rule must be 'both' or 'either', not {rule!r}")
     records = read_records(source, "annotations")
-    if target.is_dir():
-        raise InputError(f"{target}: this is a folder; name a file")
-    if target.exists() and target.samefile(source):
-        raise InputError(
-            f"{target}: this is the input, whose dropped questions would be lost; name another file"
-        )
+    check_target(target, source)
     rows = vqa.parse_rows(source, records, vqa.RatedAnnotation)
     _refuse_unverified(source, rows)
     pairs = zip(records.rows, rows.values(), strict=True)

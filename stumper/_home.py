@@ -4,6 +4,7 @@ import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from secrets import token_urlsafe
 from typing import Any
 
 from stumper._errors import InputError
@@ -37,6 +38,20 @@ class Home:
     @property
     def logs(self) -> Path:
         return self.path / "logs"
+
+    def make(self) -> None:
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.logs.mkdir(mode=0o700, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"cannot keep Stumper's state in {self.path}: {error.strerror}") from None
+
+    def keys(self) -> dict[str, Any]:
+        """What `secrets` holds. They are made on first use."""
+        if not self.secrets.exists():
+            made = {"secret_key": token_urlsafe(48), "backend_secret": token_urlsafe(32), "database_url": ""}
+            write_private(self.secrets, made)
+        return read_private(self.secrets)
 
     def medium(self, file_name: str) -> Path:
         """Media are named by their content, so a file never changes."""

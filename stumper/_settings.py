@@ -9,6 +9,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from stumper._errors import InputError
+from stumper._model_names import DEFAULT_POOL
 from stumper._rules import confirm, filtering
 from stumper._rules.answers import scaled
 from stumper._validation import validate
@@ -57,9 +58,7 @@ class Shares(_Strict):
 
 class AdversarialSettings(StudySettings):
     kind: Literal["adversarial"]
-    models: list[Annotated[str, Field(min_length=1)]] = Field(
-        default=["Salesforce/blip-vqa-base"], min_length=1
-    )
+    models: list[Annotated[str, Field(min_length=1)]] = Field(default=list(DEFAULT_POOL), min_length=1)
     model_timeout_seconds: float = Field(default=30, gt=0, le=120)
     writers: Count = 3
     tries: Count = 5

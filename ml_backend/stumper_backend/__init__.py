@@ -1,1 +1,1 @@
-"""The Flask ML backend. It keeps no study state. All of it is private."""
+"""The ML backend. It keeps no study state. Only `label_studio_ml.StumperModel` is public."""

@@ -1,5 +1,7 @@
 """Calls to the ML backend."""
 
+import threading
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -24,7 +26,7 @@ def _client() -> httpx.Client:
 def _post(path: str, body: dict[str, Any], timeout: float) -> dict[str, Any]:
     try:
         response = _client().post(path, json=body, timeout=timeout)
-        if response.status_code == httpx.codes.GATEWAY_TIMEOUT:
+        if response.status_code in (httpx.codes.GATEWAY_TIMEOUT, httpx.codes.SERVICE_UNAVAILABLE):
             raise ModelTooSlow
         reply: dict[str, Any] = response.json()
     except httpx.TimeoutException:
@@ -42,6 +44,16 @@ def load(model: str) -> dict[str, Any]:
         return _post("/load", {"model": model}, timeout=5)
     except ModelTooSlow:
         raise ServerError("the ML backend does not answer in time") from None
+
+
+def prepare(models: list[str], image: str) -> None:
+    """Has an image encoded before its first question. Nothing waits for that, or depends on it."""
+
+    def send() -> None:
+        with suppress(ServerError, ModelTooSlow):
+            _post("/prepare", {"models": models, "image": image}, timeout=2)
+
+    threading.Thread(target=send, daemon=True).start()
 
 
 def answer(model: str, image: str, question: str, timeout: float) -> dict[str, Any]:

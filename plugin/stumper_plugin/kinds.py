@@ -42,6 +42,10 @@ class StageRules(ABC):
         """Runs in the transaction that hands out a slot."""
         return
 
+    def on_show(self, lease: Lease) -> None:
+        """Runs outside any transaction, each time that a page loads the task."""
+        return
+
     def progress(self, lease: Lease) -> dict[str, Any]:
         """What the page needs to carry on after a reload."""
         return {}

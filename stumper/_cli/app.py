@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from stumper._cli import files, manage, serve
+from stumper._cli import bench, files, manage, serve
 from stumper._cli.output import err
 from stumper._errors import InputError, StumperError
 
@@ -18,7 +18,7 @@ app = typer.Typer(
 )
 
 _COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Run a server": (serve.up, serve.demo),
+    "Run a server": (serve.up, serve.demo, serve.backend),
     "Manage a study": (
         manage.create,
         manage.add,
@@ -30,11 +30,12 @@ _COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
         manage.export,
         manage.simulate,
     ),
-    "Work on files, with no server": (files.score, files.filter),
+    "Work on files, with no server": (files.predict, files.score, files.filter),
 }
 for _panel, _commands in _COMMANDS.items():
     for _command in _commands:
         app.command(rich_help_panel=_panel)(_command)
+app.add_typer(bench.app, name="bench", rich_help_panel="Measure")
 
 
 def _print_version(asked: bool) -> None:

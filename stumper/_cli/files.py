@@ -5,9 +5,29 @@ import typer
 
 import stumper
 from stumper._cli import output
-from stumper._cli.output import AsJson, show
+from stumper._cli.output import AsJson, Device, show
+from stumper._model_names import BLIP
+from stumper._terminal import progress_bar
 
 Annotations = Annotated[Path, typer.Argument(help="VQA annotations: JSON or JSON Lines, plain or gzipped.")]
+
+
+def predict(
+    questions: Annotated[Path, typer.Argument(help="VQA questions: JSON or JSON Lines, plain or gzipped.")],
+    images: Annotated[Path, typer.Option(help="The folder of images, which may have subfolders.")],
+    out: Annotated[Path, typer.Option(help="Where to write the VQA results.")],
+    model: Annotated[str, typer.Option(help="A hub name, a folder or a plug-in.")] = BLIP,
+    device: Device = None,
+    as_json: AsJson = False,
+) -> None:
+    """Answer a file of questions with a model. Run it again to resume."""
+    with progress_bar(output.err, "Answering") as progress:
+        result = stumper.predict(questions, images, out, model=model, device=device, progress=progress)
+    show(
+        result,
+        as_json,
+        lambda _: output.out.print(f"Wrote {result['answers']} answers from {result['model']} to {out}."),
+    )
 
 
 def score(

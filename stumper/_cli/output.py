@@ -11,6 +11,9 @@ from stumper._terminal import plain_console
 
 Result = TypeVar("Result")
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Device = Annotated[
+    str | None, typer.Option(help="auto, cpu, mps, cuda or cuda:N. The default is STUMPER_DEVICE, or auto.")
+]
 
 out = plain_console()
 err = plain_console(stderr=True)

@@ -1,9 +1,8 @@
 import os
-import time
 from contextlib import suppress
-from importlib.util import find_spec
+from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -11,27 +10,12 @@ from stumper._cli import output, views
 from stumper._cli.output import AsJson, err, show
 from stumper._errors import InputError
 from stumper._home import Home
-
-if TYPE_CHECKING:
-    from stumper._launcher.stack import Server
+from stumper._model_names import BLIP
+from stumper._models import anchored, require_extra
 
 DEFAULT_PORT = 8080
 DATABASE_VARIABLE = "STUMPER_DATABASE_URL"
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
-
-
-def _require_extras() -> None:
-    for extra, module in {"server": "label_studio", "models": "transformers"}.items():
-        if find_spec(module) is None:
-            raise InputError(
-                f"this needs the '{extra}' extra; in Stumper's folder, run: pip install '.[all]'"
-            )
-
-
-def _watch(server: "Server") -> None:
-    while True:
-        time.sleep(0.5)
-        server.supervisor.revive()
 
 
 def up(
@@ -44,14 +28,41 @@ def up(
     ] = None,
 ) -> None:
     """Start Label Studio with the plugin, the ML backend, Redis and the workers."""
-    _require_extras()
+    require_extra("all", "label_studio", "transformers", "flask")
     from stumper._launcher.stack import running
 
     home = Home.from_environment()
     with suppress(KeyboardInterrupt), running(home, err, host, port, database, public_url) as server:
         output.out.print(f"Stumper is up at {server.url}")
         output.out.print(f"The manager's login and token are in {home.manager}. Ctrl-C stops everything.")
-        _watch(server)
+        server.supervisor.watch()
+
+
+def backend(
+    model: Annotated[
+        str, typer.Option(envvar="STUMPER_BACKEND_MODEL", help="A hub name, a folder or a plug-in.")
+    ] = BLIP,
+    host: Host = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port; 0 picks a free one.")] = 9090,
+    label_config: Annotated[
+        bool, typer.Option("--label-config", help="Print a label config that suits it, and exit.")
+    ] = False,
+) -> None:
+    """Serve one model's predictions to a Label Studio that has no plugin."""
+    if label_config:
+        print((files("stumper_label_configs") / "question_answering.xml").read_text(encoding="utf-8"), end="")
+        return
+    require_extra("models", "transformers", "flask")
+    from stumper._launcher.backend import standalone
+
+    home = Home.from_environment()
+    with suppress(KeyboardInterrupt), standalone(home, err, anchored(model, Path()), host, port) as served:
+        output.out.print(f"The ML backend is up at {served.url} with {served.model_version}")
+        output.out.print(
+            f"Connect it with basic authentication: any user name, and {served.where_secret} "
+            "as the password. Ctrl-C stops it."
+        )
+        served.supervisor.watch()
 
 
 def demo(
@@ -73,7 +84,7 @@ def demo(
         raise InputError(f"{images}: no such folder")
     if out and any((out / "adversarial").glob("*")):
         raise InputError(f"{out / 'adversarial'} is not empty; remove it, or name another folder")
-    _require_extras()
+    require_extra("all", "label_studio", "transformers", "flask")
     from stumper._demo.study import create_sample, keep_company, simulate_all
     from stumper._launcher.stack import running
 
@@ -92,4 +103,4 @@ def demo(
                 views.demo,
             )
             keep_company(server, study, script, err)
-            _watch(server)
+            server.supervisor.watch()

@@ -24,7 +24,7 @@ def create_sample(server: Server, images: Path | None, console: Console) -> tupl
     client = Stumper(server.url, server.login["token"])
     taken = {study.name for study in client.studies()}
     name = next(name for number in count(1) if (name := f"demo-{number}") not in taken)
-    with step(console, "Loading BLIP (a download of 1.5 GB the first time)"):
+    with step(console, "Loading BLIP and SmolVLM (a download of 2 GB the first time)"):
         study = client.create({"name": name, "kind": "adversarial", "rehearsal": True})
     with progress_bar(console, "Adding images") as progress:
         for problem in study.add(*([images] if images else sample_photos()), progress=progress)["unreadable"]:

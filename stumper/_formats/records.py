@@ -39,6 +39,13 @@ def read_records(path: Path, key: str) -> Records:
     return found
 
 
+def check_target(target: Path, source: Path) -> None:
+    if target.is_dir():
+        raise InputError(f"{target}: this is a folder; name a file")
+    if target.exists() and target.samefile(source):
+        raise InputError(f"{target}: this is the input, which would be lost; name another file")
+
+
 def write_records(path: Path, key: str, records: Records) -> None:
     """Writes JSON Lines or gzip where the name asks for it."""
     name = path.name.lower()

@@ -1,4 +1,3 @@
-import os
 from pathlib import Path
 from typing import Any
 
@@ -6,6 +5,7 @@ import yaml
 
 from stumper._errors import InputError
 from stumper._formats.text import read_text
+from stumper._models import anchored
 from stumper._settings import AdversarialSettings, StudySettings, parse_settings
 
 
@@ -39,8 +39,5 @@ def read_study_file(path: Path) -> StudySettings:
 def anchor_models(settings: StudySettings, base: Path) -> StudySettings:
     """Makes the paths of model folders absolute, since the server runs in another folder."""
     if isinstance(settings, AdversarialSettings):
-        folders = {name: base.absolute() / os.path.expanduser(name) for name in settings.models}  # noqa: PTH111
-        settings.models = [
-            os.path.normpath(path) if path.is_dir() else name for name, path in folders.items()
-        ]
+        settings.models = [anchored(name, base) for name in settings.models]
     return settings

@@ -39,7 +39,9 @@ class _Row(_Lenient):
 class Question(_Row):
     question: str
     image_id: Id | None = None
-    image: Text | None = None
+    image: Text | None = Field(
+        default=None, validation_alias=AliasChoices("image", "image_name", "file_name")
+    )
 
 
 class Prediction(_Row):

@@ -1,6 +1,8 @@
 import errno
 import socket
 
+import httpx
+
 from stumper._errors import InputError, ServerError
 
 LOOPBACK = "127.0.0.1"
@@ -22,3 +24,14 @@ def free_port(host: str = LOOPBACK, port: int = 0) -> int:
 def listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex((LOOPBACK, port)) == 0
+
+
+def reachable_url(host: str, port: int) -> str:
+    return f"http://{LOOPBACK if host == '0.0.0.0' else host}:{port}"
+
+
+def healthy(url: str) -> bool:
+    try:
+        return httpx.get(url, timeout=5, trust_env=False).is_success
+    except httpx.HTTPError:
+        return False

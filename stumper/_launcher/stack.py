@@ -4,25 +4,23 @@ import os
 import re
 import secrets
 import shutil
-import signal
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-import httpx
 from filelock import FileLock, Timeout
 from rich.console import Console
 
 from stumper._errors import InputError, ServerError
 from stumper._formats.atomic import write_bytes
 from stumper._home import Home, read_private, write_private
-from stumper._launcher.ports import LOOPBACK, free_port, listening
-from stumper._launcher.supervisor import STOP_SIGNALS, Supervisor
+from stumper._launcher.backend import start_backend
+from stumper._launcher.ports import LOOPBACK, free_port, healthy, listening, reachable_url
+from stumper._launcher.supervisor import GUNICORN, Supervisor, interrupt_on_signals
 from stumper._terminal import step
 
-_GUNICORN = (sys.executable, "-m", "gunicorn", "--graceful-timeout=5", "--timeout=120", "--no-control-socket")
 _WORKERS = (sys.executable, "-m", "stumper_workers")
 
 
@@ -49,13 +47,11 @@ def running(
     with ExitStack() as cleanup:
         _take(home, cleanup)
         port = free_port(host, port)
-        url = f"http://{LOOPBACK if host == '0.0.0.0' else host}:{port}"
+        url = reachable_url(host, port)
         keys, backend_port = _keys(home, database), free_port()
         environment = {
             **os.environ,
             "DJANGO_SETTINGS_MODULE": "stumper_plugin.studio.settings",
-            "HF_HUB_DISABLE_TELEMETRY": "1",
-            "PYTHONUNBUFFERED": "1",
             "STUMPER_HOME": str(home.path),
             "STUMPER_PUBLIC_URL": (public_url or "").rstrip("/"),
             "STUMPER_SECRET_KEY": keys["secret_key"],
@@ -65,56 +61,40 @@ def running(
         }
         supervisor = Supervisor(home.logs, environment, console.print)
         cleanup.callback(supervisor.stop)
-        for number in STOP_SIGNALS:
-            # Under nohup, a closed terminal should not stop the server.
-            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
-                signal.signal(number, signal.default_int_handler)
+        interrupt_on_signals()
 
         environment["REDIS_URL"] = os.environ.get("REDIS_URL") or _start_redis(home, supervisor, console)
-        with step(console, "Starting the ML backend"):
-            bind = f"--bind={LOOPBACK}:{backend_port}"
-            backend = supervisor.start(
-                "backend", *_GUNICORN, bind, "--threads=40", "stumper_backend.app:create_app()"
-            )
-            supervisor.wait_until(lambda: _healthy(f"http://{LOOPBACK}:{backend_port}/health"), backend)
+        backend = start_backend(supervisor, LOOPBACK, backend_port)
         engine = "PostgreSQL" if keys["database_url"] else "SQLite"
         with step(console, f"Preparing the {engine} database (a minute or two the first time)"):
             supervisor.run("migration", sys.executable, "-m", "stumper_plugin.prepare")
         write_private(home.secrets, keys)
-        with step(console, "Starting Label Studio and the workers"):
+        with step(console, "Starting Label Studio, the ML backend and the workers"):
             options = (f"--bind={host}:{port}", "--workers=2", "--threads=20", "--preload")
-            web = supervisor.start("web", *_GUNICORN, *options, "stumper_plugin.studio.wsgi")
+            web = supervisor.start("web", *GUNICORN, *options, "stumper_plugin.studio.wsgi")
             if environment["REDIS_URL"]:
                 supervisor.start("worker", *_WORKERS, "votes")
+            supervisor.wait_until(lambda: healthy(f"http://{LOOPBACK}:{backend_port}/health"), backend)
             supervisor.start("sweep", *_WORKERS, "sweep")
-            supervisor.wait_until(lambda: _healthy(f"{url}/health/"), web)
+            supervisor.wait_until(lambda: healthy(f"{url}/health/"), web)
         login = {**read_private(home.manager), "url": url}
         write_private(home.manager, login)
         yield Server(url, login, supervisor)
 
 
 def _take(home: Home, cleanup: ExitStack) -> None:
+    home.make()
     try:
-        home.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        home.logs.mkdir(mode=0o700, exist_ok=True)
         cleanup.enter_context(FileLock(home.path / "up.lock", timeout=0))
     except Timeout:
         raise ServerError(
             f"Stumper is already running in {home.path}; stop it, or set STUMPER_HOME"
         ) from None
-    except OSError as error:
-        raise InputError(f"cannot keep Stumper's state in {home.path}: {error.strerror}") from None
 
 
 def _keys(home: Home, database: str | None) -> dict[str, Any]:
     """The home's secrets. It remembers its database, so that a forgotten flag does not show an empty one."""
-    keys = {
-        "secret_key": secrets.token_urlsafe(48),
-        "backend_secret": secrets.token_urlsafe(32),
-        "database_url": "",
-    }
-    keys |= read_private(home.secrets)
-    write_private(home.secrets, keys)
+    keys = home.keys()
     if database:
         if not database.startswith(("postgres://", "postgresql://")):
             raise InputError("the database must be a URL such as postgresql://user:password@host:5432/name")
@@ -144,10 +124,3 @@ def _start_redis(home: Home, supervisor: Supervisor, console: Console) -> str:
         )
         supervisor.wait_until(lambda: listening(port), supervisor.start("redis", program, str(config)))
     return f"redis://:{password}@{LOOPBACK}:{port}/0"
-
-
-def _healthy(url: str) -> bool:
-    try:
-        return httpx.get(url, timeout=5, trust_env=False).is_success
-    except httpx.HTTPError:
-        return False

@@ -19,6 +19,16 @@ _PR_SET_PDEATHSIG = 1
 _LIBC = ctypes.CDLL(None)
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+GUNICORN = (sys.executable, "-m", "gunicorn", "--graceful-timeout=5", "--timeout=120", "--no-control-socket")
+_QUIET = {"HF_HUB_DISABLE_TELEMETRY": "1", "PYTHONUNBUFFERED": "1"}
+
+
+def interrupt_on_signals() -> None:
+    """Makes every request to stop act as Ctrl-C does."""
+    for number in STOP_SIGNALS:
+        # Under nohup, a closed terminal should not stop the server.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
 
 
 def _end_with_parent() -> None:
@@ -40,7 +50,7 @@ class Child:
             # A session of its own keeps Ctrl-C away from it, and lets us end its own children with it.
             self.process = subprocess.Popen(
                 self.command,
-                env=self.environment,
+                env=self.environment | _QUIET,
                 cwd=self.log.parent,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
@@ -98,6 +108,11 @@ class Supervisor:
                     raise child.failure()
                 self._say(f"{child.name} stopped, and is being restarted. Its log is {child.log}")
                 child.start()
+
+    def watch(self) -> None:
+        while True:
+            time.sleep(0.5)
+            self.revive()
 
     def stop(self) -> None:
         # A second Ctrl-C must not cut this short.

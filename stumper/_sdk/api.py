@@ -1,6 +1,7 @@
-"""Requests to the plugin's API, signed by Label Studio's own SDK."""
+"""Requests to the plugin's API and for Label Studio's files, signed by Label Studio's own SDK."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import httpx
@@ -24,23 +25,28 @@ class Api:
         except (ValueError, httpx.InvalidURL) as error:
             raise InputError(f"{url!r} is not a server's address ({error})") from None
 
-    def send(self, method: str, path: str, **options: Any) -> httpx.Response:
-        refused = f"{self.url} refused the API key; it takes a manager's personal access token"
+    @contextmanager
+    def streaming(self, path: str, method: str = "GET", **options: Any) -> Iterator[httpx.Response]:
+        """A signed request for any path of the server."""
+        refused = InputError(f"{self.url} refused the API key; it takes a manager's personal access token")
         try:
             headers = self._signer._client_wrapper.get_headers()
-            response = self._http.request(
-                method, f"{self.url}/api/stumper/{path}", headers=headers, **options
-            )
-        except httpx.HTTPError as error:
-            raise ServerError(f"cannot reach {self.url} ({error}); is `stumper up` running?") from None
+            with self._http.stream(method, self.url + path, headers=headers, **options) as response:
+                if response.status_code in (401, 403):
+                    raise refused
+                yield response
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise ServerError(f"cannot reach {self.url} ({error}); is the server running?") from None
         except ApiError:
-            raise InputError(refused) from None
+            raise refused from None
         except ValueError:
             raise ServerError(f"{self.url} does not answer as Label Studio does") from None
+
+    def send(self, method: str, path: str, **options: Any) -> httpx.Response:
+        with self.streaming(f"/api/stumper/{path}", method, **options) as response:
+            response.read()
         if response.is_success:
             return response
-        if response.status_code in (401, 403):
-            raise InputError(refused)
         is_json = response.headers.get("Content-Type", "").startswith("application/json")
         detail = response.json().get("detail") if is_json else None
         if response.is_client_error and detail:

@@ -1,16 +1,16 @@
 """What simulated annotators say: a data set's questions and answers, or made-up ones."""
 
 import random
-import re
 import threading
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from stumper._errors import InputError
 from stumper._formats import vqa
+from stumper._formats.image_files import ImageNames
 from stumper._rules.answers import Answer
 from stumper._rules.confirm import REFUTING_ANSWERS
 from stumper._rules.model_answers import same_answer
@@ -64,18 +64,12 @@ class Script:
         self._lines.setdefault((image, question_key(line.question)), line)
 
     def read(self, questions: Path, annotations: Path, media: Iterable[dict[str, Any]]) -> None:
-        """Images are found by a name in the row, or by the number that ends their name, as in COCO."""
-        images = {}
-        for medium in media:
-            for name in map(PurePosixPath, medium["source_names"]):
-                number = re.search(r"(?:^|_)0*(\d+)$", name.stem)
-                keys = [str(name), name.name, name.stem, *(number.groups() if number else ())]
-                images.update(dict.fromkeys(keys, medium["file_name"]))
+        images = ImageNames((name, each["file_name"]) for each in media for name in each["source_names"])
         answered = vqa.read_rows(annotations, "annotations", vqa.RatedAnnotation)
         for row, (key, asked) in enumerate(vqa.read_rows(questions, "questions", vqa.Question).items(), 1):
             if key not in answered:
                 raise InputError(f"{questions}, row {row}: question {key} has no answers in {annotations}")
-            if image := images.get(asked.image or asked.image_id or ""):
+            if image := images.find(asked.image or asked.image_id or ""):
                 self.add(image, Line(asked.question, answered[key].rated))
             else:
                 self._without_image += 1

@@ -59,46 +59,6 @@ def each_server(request):
     assert running.errors() == errors, f"a traceback was logged in {running.home}"
 
 
-@pytest.fixture(scope="session")
-def blip():
-    from huggingface_hub import snapshot_download
-
-    name = "Salesforce/blip-vqa-base"
-    snapshot_download(name, allow_patterns=["*.json", "*.txt", "*.safetensors"])
-    return name
-
-
-@pytest.fixture(scope="session")
-def tiny_model(tmp_path_factory):
-    """BLIP's architecture with random weights and one word, for tests that are not about the model."""
-    import torch
-    import transformers as hf
-
-    folder = tmp_path_factory.mktemp("models") / "tiny-blip"
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "zq"]
-    size = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
-    text = {
-        "vocab_size": len(words),
-        "bos_token_id": 2,
-        "sep_token_id": 3,
-        "eos_token_id": 3,
-        "pad_token_id": 0,
-    }
-    config = hf.BlipConfig(text_config=size | text, vision_config=size | {"image_size": 32, "patch_size": 16})
-    torch.manual_seed(0)
-    model = hf.BlipForQuestionAnswering(config)
-    # It always says "zq zq zq ...", whatever the random weights.
-    model.text_decoder.cls.predictions.bias.data[5] = 100
-    model.save_pretrained(folder)
-    tokenizer = hf.BertTokenizer(
-        vocab={word: index for index, word in enumerate(words)}, model_max_length=512
-    )
-    hf.BlipProcessor(hf.BlipImageProcessor(size={"height": 32, "width": 32}), tokenizer).save_pretrained(
-        folder
-    )
-    return str(folder)
-
-
 @pytest.fixture
 def new_study(tiny_model, tmp_path):
     def new_study(server, images=1, **settings):

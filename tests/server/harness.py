@@ -19,7 +19,7 @@ from tests.helpers import STUMPER, cli, environment, eventually, load
 
 COMMANDS = {
     "web": "stumper_plugin.studio.wsgi",
-    "backend": "stumper_backend.app",
+    "backend": "stumper_backend.web.app",
     "worker": "stumper_workers votes",
     "sweep": "stumper_workers sweep",
     "redis": "redis-server",

@@ -109,7 +109,7 @@ def test_without_redis_a_study_survives_a_dead_backend_and_a_restart(migrated_ho
     eventually(lambda: not [child for child in children if alive(child)])
 
 
-def test_one_person_closes_the_demos_loop_and_ctrl_c_leaves_nothing(migrated_home, blip, tmp_path):
+def test_one_person_closes_the_demos_loop_and_ctrl_c_leaves_nothing(migrated_home, blip, smolvlm, tmp_path):
     photos = pictures(tmp_path / "photos", 1)
     with Server(migrated_home, "demo", "--images", str(photos), ready="Ctrl-C stops") as server:
         printed = server.output.read_text()
@@ -134,7 +134,7 @@ def test_one_person_closes_the_demos_loop_and_ctrl_c_leaves_nothing(migrated_hom
     assert "Traceback" not in server.output.read_text()
 
 
-def test_the_simulated_demo_writes_its_export(migrated_home, blip, tmp_path):
+def test_the_simulated_demo_writes_its_export(migrated_home, blip, smolvlm, tmp_path):
     command = [ROOT / "run", "demo", "--simulate", "--out", tmp_path / "out", "--json"]
     result = subprocess.run(
         command, env=environment(STUMPER_HOME=migrated_home), capture_output=True, timeout=900

@@ -62,7 +62,7 @@ def test_a_model_that_cannot_load_fails_at_create(server, new_study, tmp_path):
     before = len(server.client.studies())
     with pytest.raises(stumper.InputError, match=f"the model {tmp_path} cannot be loaded"):
         new_study(server, models=[str(tmp_path)])
-    with pytest.raises(stumper.InputError, match="the server has no such folder"):
+    with pytest.raises(stumper.InputError, match="there is no such folder"):
         new_study(server, models=["./mistyped"])
     assert len(server.client.studies()) == before
 

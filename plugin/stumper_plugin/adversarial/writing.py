@@ -5,6 +5,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from stumper._rules.model_answers import same_answer
+from stumper_plugin import backend
 from stumper_plugin.adversarial import attempts
 from stumper_plugin.adversarial.forms import WriterForm
 from stumper_plugin.adversarial.models import Attempt, Claim
@@ -19,6 +20,9 @@ class Writing(StageRules):
     kind = KIND_NAME
     name = WRITE
     form = WriterForm
+
+    def on_show(self, lease: Lease) -> None:
+        backend.prepare(settings_of(lease.annotator.study).models, lease.item.medium.file_name)
 
     def progress(self, lease: Lease) -> dict[str, Any]:
         return attempts.progress(lease)

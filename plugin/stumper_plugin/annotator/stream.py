@@ -57,6 +57,7 @@ def next_task(request: AnnotatorRequest) -> dict[str, Any]:
     here = _stage(request)
     best = routing.next_stage(request.annotator, here)
     if best == here and (lease := routing.claim(request.annotator, here)):
+        rules_of(here).on_show(lease)
         task = shapes.task(lease.item.task_id, lease.item.data)
         return {**task, "stumper": {"stage": here.name, **rules_of(here).progress(lease)}}
     return {"go": stream_url(best) if best and best != here else WORK}

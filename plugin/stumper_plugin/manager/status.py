@@ -79,7 +79,9 @@ def _model_warnings(study: Study) -> list[str]:
     except ServerError as error:
         return [f"Writers get no answers: {error}."]
     return [
-        f"The model {model} is still loading." if each["state"] == "loading" else f"{model}: {each['detail']}"
+        f"The model {model} is still loading."
+        if each["state"] == "loading"
+        else f"Writers get no answers: {each['detail']}"
         for model, each in found.items()
         if each["state"] != "ready"
     ]

@@ -25,7 +25,7 @@ def models_still_loading(settings: StudySettings) -> list[str]:
     for model in kind_of(settings).models_of(settings):
         found = backend.load(model)
         if found["state"] == "failed":
-            raise InputError(f"the model {model} cannot be loaded: {found['detail']}")
+            raise InputError(found["detail"])
         if found["state"] == "loading":
             loading.append(model)
     return loading

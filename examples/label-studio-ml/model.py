@@ -1,0 +1,5 @@
+"""The script for `label-studio-ml init`. docs/backend.md has the commands."""
+
+from stumper_backend.label_studio_ml import StumperModel
+
+__all__ = ["StumperModel"]

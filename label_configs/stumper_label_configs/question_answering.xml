@@ -1,0 +1,7 @@
+<View>
+  <Image name="image" value="$image" zoom="true" zoomControl="true" maxWidth="800px"/>
+  <Header value="Question"/>
+  <Text name="question" value="$question"/>
+  <Header value="Answer"/>
+  <TextArea name="answer" toName="image" editable="true" maxSubmissions="1" required="true"/>
+</View>

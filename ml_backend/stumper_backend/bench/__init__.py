@@ -1,0 +1,1 @@
+"""`stumper bench live`. With random weights it needs only torch and transformers."""

@@ -1,0 +1,71 @@
+"""Two ways to put a question to the engine."""
+
+import hashlib
+import os
+import secrets
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import cache, partial
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+from stumper._errors import ServerError
+from stumper._models import cache_bytes
+from stumper_backend.bench.contenders import load_contender
+from stumper_backend.engine.pool import Pool
+from stumper_backend.engine.runner import Picture, Runner
+
+# Takes a contender's name, an image's index and a question. The first call for a name loads it.
+Ask = Callable[[str, int, str], str]
+
+
+@contextmanager
+def in_process(images: list[Any]) -> Iterator[Ask]:
+    pool = Pool(load_contender)
+    with closing(Runner(cache_bytes())) as runner:
+
+        def ask(name: str, image: int, question: str) -> str:
+            picture = Picture(str(image), images[image].copy)
+            return runner.ask(pool.model(name).result().model, picture, question).result().text
+
+        yield ask
+
+
+@contextmanager
+def over_http(images: list[Any]) -> Iterator[Ask]:
+    """Starts the backend as `up` does, and calls it as the plugin does."""
+    from PIL import Image
+
+    from stumper._formats.atomic import write_bytes
+    from stumper._home import Home
+    from stumper._http import client_for
+    from stumper._launcher.backend import start_backend, wait_for_model
+    from stumper._launcher.ports import LOOPBACK, free_port, healthy
+    from stumper._launcher.supervisor import Supervisor
+
+    port, secret, names = free_port(), secrets.token_hex(), []
+    with tempfile.TemporaryDirectory() as folder, client_for(f"http://{LOOPBACK}:{port}", 600) as client:
+        for pixels in images:
+            Image.fromarray(pixels).save(file := BytesIO(), "PNG")
+            names.append(f"{hashlib.sha256(file.getvalue()).hexdigest()}.png")
+            write_bytes(Home(Path(folder)).medium(names[-1]), file.getvalue())
+        client.auth, loaded = ("stumper", secret), cache(partial(wait_for_model, client))
+
+        def ask(name: str, image: int, question: str) -> str:
+            loaded(name)
+            body = {"model": name, "image": names[image], "question": question, "wait_seconds": 600}
+            reply = client.post("/answer", json=body).json()
+            if "answer" not in reply:
+                raise ServerError(f"{name} gave no answer: {reply['detail']}")
+            return str(reply["answer"])
+
+        own = {"STUMPER_HOME": folder, "STUMPER_BACKEND_SECRET": secret}
+        supervisor = Supervisor(Path(folder), {**os.environ, **own}, lambda text: None)
+        try:
+            child = start_backend(supervisor, LOOPBACK, port, "stumper_backend.bench.server")
+            supervisor.wait_until(lambda: healthy(f"{client.base_url}/health"), child)
+            yield ask
+        finally:
+            supervisor.stop()

@@ -1,0 +1,1 @@
+"""Loads models and runs their questions. It needs only torch and transformers."""

@@ -1,0 +1,34 @@
+from collections import OrderedDict
+from collections.abc import Hashable
+from typing import Any
+
+# Makes a heap of tiny values count for something.
+_OVERHEAD = 1024
+
+
+def _size(value: Any) -> int:
+    # Pillow keeps four bytes a pixel.
+    return _OVERHEAD + int(value.nbytes if hasattr(value, "nbytes") else 4 * value.width * value.height)
+
+
+class Cache:
+    """Tensors or images, bounded in bytes. The least recently used go first. For one thread."""
+
+    def __init__(self, limit: int) -> None:
+        self.limit, self.used = limit, 0
+        self._values: OrderedDict[Hashable, Any] = OrderedDict()
+
+    def get(self, key: Hashable) -> Any:
+        if key in self._values:
+            self._values.move_to_end(key)
+        return self._values.get(key)
+
+    def put(self, key: Hashable, value: Any) -> None:
+        if key not in self._values and _size(value) <= self.limit:
+            self.trim(self.limit - _size(value))
+            self._values[key] = value
+            self.used += _size(value)
+
+    def trim(self, most: int) -> None:
+        while self.used > most:
+            self.used -= _size(self._values.popitem(last=False)[1])

@@ -1,0 +1,91 @@
+"""Loads each model version once, in the background."""
+
+import logging
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from stumper._errors import InputError
+from stumper._models import wanted_device
+from stumper_backend.models import own, pretrained
+from stumper_backend.models.device import choose_device
+from stumper_backend.models.interface import Model, finish
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Loaded:
+    model: Model
+    # Exports show it, so it holds no path.
+    version: str
+
+
+class Loader:
+    """Finds the model behind a name. For one thread."""
+
+    def __init__(self, device: str | None = None) -> None:
+        self._wanted = wanted_device(device)
+        self._by_digest: dict[str, Model] = {}
+
+    def __call__(self, name: str) -> Loaded:
+        device, folder = choose_device(self._wanted), Path(name)
+        if entry := own.entry_point(name):
+            model = own.Own(entry, name, device)
+            return Loaded(_tried(model), f"{entry.name}@{model.version}")
+        if os.path.isdir(folder):  # noqa: PTH112 - `Path.is_dir` raises on a very long name
+            digest = pretrained.folder_digest(folder)
+            if digest not in self._by_digest:
+                self._by_digest[digest] = _tried(pretrained.load_pretrained(name, device))
+            return Loaded(self._by_digest[digest], f"{folder.name}@{digest[:12]}")
+        if name.startswith(("/", ".", "~")):
+            raise InputError("there is no such folder")
+        return Loaded(
+            _tried(pretrained.load_pretrained(name, device)), f"{name}@{pretrained.hub_commit(name)[:12]}"
+        )
+
+
+@torch.inference_mode()
+def _tried(model: Model) -> Model:
+    """A model that loads but cannot answer must fail now, and not in front of an annotator."""
+    from PIL import Image
+
+    image = model.prime(finish(model.encode(Image.new("RGB", (320, 240), "gray"))))
+    list(model.answer([image], ["What color is this?"]))
+    return model
+
+
+class Pool:
+    def __init__(self, loader: Callable[[str], Loaded]) -> None:
+        self._loader, self._lock, self._one_at_a_time = loader, threading.Lock(), threading.Lock()
+        self._models: dict[str, Future[Loaded]] = {}
+
+    def model(self, name: str) -> Future[Loaded]:
+        """A failed load is handed out once, and tried again on the call after that."""
+        with self._lock:
+            if name not in self._models:
+                self._models[name] = Future()
+                # The thread must end with the load: while another one owns OpenMP workers, the runner's
+                # sleep between operations. As a daemon it does not make an exit wait for a download.
+                threading.Thread(target=self._load, args=(name, self._models[name]), daemon=True).start()
+            found = self._models[name]
+            if found.done() and found.exception():
+                del self._models[name]
+            return found
+
+    def _load(self, name: str, future: Future[Loaded]) -> None:
+        with self._one_at_a_time:
+            try:
+                future.set_result(self._loader(name))
+            except (Exception, SystemExit) as error:
+                logger.info("Cannot load %s", name, exc_info=True)
+                # Models' own code fails in every way, and the first line usually names the cause.
+                cause = (str(error).strip() or repr(error)).splitlines()[0]
+                if not isinstance(error, InputError):
+                    cause = f"{type(error).__name__}: {cause}"
+                future.set_exception(InputError(f"the model {name} cannot be loaded: {cause}"))

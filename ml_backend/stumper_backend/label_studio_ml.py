@@ -1,0 +1,48 @@
+"""Stumper's models for the label-studio-ml package's own server."""
+
+import os
+import time
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from label_studio_ml.model import LabelStudioMLBase
+
+from stumper._model_names import BLIP
+from stumper._models import anchored, cache_bytes
+from stumper_backend.engine.pool import Loader, Pool
+from stumper_backend.engine.runner import Runner
+from stumper_backend.studio import predictions
+from stumper_backend.studio.label_config import blanks_in
+from stumper_backend.studio.media import Media
+
+__all__ = ["StumperModel"]
+
+
+@cache
+def _shared() -> tuple[Pool, Runner, Media]:
+    """That server builds a new object at every /setup, so the weights are kept outside it."""
+    return Pool(Loader()), Runner(cache_bytes()), Media.from_environment()
+
+
+class StumperModel(LabelStudioMLBase):  # type: ignore[misc]
+    """Answers image-and-question tasks with `model`, or STUMPER_BACKEND_MODEL, or BLIP."""
+
+    TRAIN_EVENTS = ()
+
+    def __init__(self, model: str | None = None, **options: Any) -> None:
+        super().__init__(**options)
+        self._name = anchored(model or os.environ.get("STUMPER_BACKEND_MODEL") or BLIP, Path())
+        self._pool, self._runner, self._media = _shared()
+        # Only /setup passes a host. Each webhook builds an object too, in a process of its own.
+        if "hostname" in options:
+            blanks_in(self.label_config)
+            if (loading := self._pool.model(self._name)).done():
+                loading.result()
+
+    def predict(self, tasks: list[dict[str, Any]], **options: Any) -> list[Any]:
+        deadline = time.monotonic() + predictions.TIME_LIMIT_SECONDS
+        model = self._pool.model(self._name).result(predictions.TIME_LIMIT_SECONDS).model
+        found = predictions.predict(self._runner, model, self._media, self.label_config, tasks, deadline)
+        # With a version other than that server's own, Label Studio would store them again at every fetch.
+        return [each[0] if each else [] for each in found.results]

@@ -1,0 +1,132 @@
+"""BLIP-VQA (Li et al. 2022): an image encoder, a question encoder that reads it, and an answer decoder."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from stumper_backend.models.decoding import Decoder, Pass
+from stumper_backend.models.guesses import likely_answers
+from stumper_backend.models.interface import MAX_ANSWER_TOKENS, Answer, Model, Steps
+from stumper_backend.models.layers import Dense, Rows, as_bias, attend, detached
+from stumper_backend.models.prompts import Prompter
+
+
+class _AddAndNorm:
+    def __init__(self, stock: Any) -> None:
+        self._dense, self._norm = Dense(stock.dense), detached(stock.LayerNorm)
+
+    def __call__(self, update: Tensor, hidden: Tensor) -> Tensor:
+        result: Tensor = self._norm(self._dense(update).add_(hidden))
+        return result
+
+
+class _Layer:
+    """A layer of either text network. The caller does the attention between these parts."""
+
+    def __init__(self, stock: Any) -> None:
+        own, cross = stock.attention.self, stock.crossattention.self
+        self.own_qkv = Dense(own.query, own.key, own.value)
+        self.after_own = _AddAndNorm(stock.attention.output)
+        self.cross_q, self.cross_kv = Dense(cross.query), Dense(cross.key, cross.value)
+        self._after_cross = _AddAndNorm(stock.crossattention.output)
+        self._widen = Dense(stock.intermediate.dense)
+        self._activation = stock.intermediate.intermediate_act_fn
+        self._narrow = _AddAndNorm(stock.output)
+
+    def after_cross(self, read: Tensor, hidden: Tensor) -> Tensor:
+        hidden = self._after_cross(read, hidden)
+        return self._narrow(self._activation(self._widen(hidden)), hidden)
+
+
+class Blip(Model):
+    def __init__(self, network: Any, processor: Any, max_tokens: int = MAX_ANSWER_TOKENS) -> None:
+        text, decoder = network.config.text_config, network.text_decoder
+        self._processor, self._prompter = processor, Prompter(processor, trained_on_bare_questions=True)
+        self._device, self._dtype = network.device, network.dtype
+        self._heads, self._head_size = text.num_attention_heads, text.hidden_size // text.num_attention_heads
+        self._longest_question, self._start = text.max_position_embeddings, network.decoder_start_token_id
+        self._vision = detached(network.vision_model)
+        self._question_embeddings = detached(network.text_encoder.embeddings)
+        self._question_layers = [_Layer(each) for each in network.text_encoder.encoder.layer]
+        self._answer_embeddings = detached(decoder.bert.embeddings)
+        self._answer_layers = [_Layer(each) for each in decoder.bert.encoder.layer]
+        self._transform = detached(decoder.cls.predictions.transform)
+        self._vocabulary = Dense(decoder.cls.predictions.decoder)
+        self._decoder = Decoder(self._logits, {text.sep_token_id}, max_tokens)
+
+    def encode(self, image: Any) -> Steps[Tensor]:
+        pixels = self._processor(images=[image], return_tensors="pt")["pixel_values"]
+        hidden = self._vision.embeddings(pixels.to(self._device, self._dtype))
+        for layer in self._vision.encoder.layers:
+            yield
+            attention = layer.self_attn
+            qkv = attention.qkv(layer.layer_norm1(hidden)).unflatten(2, (-1, attention.head_dim))
+            # The stock layer builds the whole matrix of attention weights.
+            read = functional.scaled_dot_product_attention(*qkv.transpose(1, 2).chunk(3, 1))
+            hidden = hidden + attention.projection(read.transpose(1, 2).flatten(2))
+            yield
+            hidden = hidden + layer.mlp(layer.layer_norm2(hidden))
+        embeddings: Tensor = self._vision.post_layernorm(hidden)[0]
+        return embeddings
+
+    def prime(self, embeddings: Tensor) -> Tensor:
+        """The image's keys and values for each layer of the question encoder."""
+        rows = Rows([len(embeddings)], self._device)
+        layers = self._question_layers
+        primed = embeddings.new_empty(len(layers), 1, 2 * self._heads, len(embeddings), self._head_size)
+        for number, layer in enumerate(layers):
+            primed[number] = rows.padded(layer.cross_kv(embeddings), self._head_size)
+        return primed
+
+    def answer(self, images: Sequence[Tensor], questions: Sequence[str]) -> Iterator[tuple[int, Answer]]:
+        # Questions on one image lie together, and read its keys and values once.
+        order = sorted(range(len(questions)), key=lambda index: id(images[index]))
+        tokenizer = self._processor.tokenizer
+        prompts = [self._prompter.prompt(questions[index]) for index in order]
+        tokens = tokenizer(prompts, truncation=True, max_length=self._longest_question)["input_ids"]
+        rows = Rows(list(map(len, tokens)), self._device)
+        understood = self._understand(tokens, rows, [images[index] for index in order])
+        extras = [rows.padded(layer.cross_kv(understood), self._head_size) for layer in self._answer_layers]
+        # Stock `generate` leaves this mask out, so that padding changes its answers.
+        extras.append(as_bias(rows.real[:, None], self._dtype))
+        guesses = [
+            [tokenizer.encode(text, add_special_tokens=False) for text in likely_answers(prompt, len(order))]
+            for prompt in prompts
+        ]
+        past = [each[:, :, :0] for each in extras[:-1]]
+        for done in self._decoder.generate([[self._start]] * len(order), guesses, past, extras):
+            yield order[done.index], Answer(self._prompter.reply(done.tokens), done.probability)
+
+    def _understand(self, tokens: list[list[int]], rows: Rows, images: list[Tensor]) -> Tensor:
+        pairs = [pair for row in tokens for pair in enumerate(row)]
+        positions, words = torch.tensor(pairs, device=self._device).T
+        hidden: Tensor = self._question_embeddings(words[None], positions[None])[0]
+        bias = as_bias(rows.real[:, None], self._dtype)
+        groups = [list(group) for _, group in groupby(range(len(images)), lambda row: id(images[row]))]
+        sizes = [sum(rows.lengths[row] for row in group) for group in groups]
+        for number, layer in enumerate(self._question_layers):
+            qkv = rows.padded(layer.own_qkv(hidden), self._head_size)
+            read = attend(qkv[:, : self._heads], qkv[:, self._heads :], bias)
+            hidden = layer.after_own(rows.packed(read), hidden)
+            queries = layer.cross_q(hidden).view(1, len(hidden), -1, self._head_size).transpose(1, 2)
+            seen = [
+                attend(part, images[group[0]][number])[0].transpose(0, 1)
+                for part, group in zip(queries.split(sizes, 2), groups, strict=True)  # type: ignore[no-untyped-call]
+            ]
+            hidden = layer.after_cross(torch.cat(seen).flatten(1), hidden)
+        return hidden
+
+    def _logits(self, step: Pass) -> Tensor:
+        hidden = self._answer_embeddings(step.tokens[None], step.positions[None])[0]
+        for number, layer in enumerate(self._answer_layers):
+            qkv = step.rows.padded(layer.own_qkv(hidden), self._head_size)
+            read = step.attend(number, qkv[:, : self._heads], qkv[:, self._heads :])
+            hidden = layer.after_own(read, hidden)
+            queries = step.rows.padded(layer.cross_q(hidden), self._head_size)
+            read = step.rows.packed(attend(queries, step.extras[number], step.extras[-1]))
+            hidden = layer.after_cross(read, hidden)
+        return self._vocabulary(self._transform(hidden[step.wanted]))

@@ -1,0 +1,149 @@
+"""Greedy decoding of a batch, which checks guessed tokens in the same pass.
+
+A pass costs about the same for one token as for ten, since reading the weights takes the time. So each
+pass also carries a tree of guesses, in which a token sees only its ancestors. Where the model's own next
+token is among them, the one after it is already known. A wrong guess changes nothing.
+"""
+
+import math
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import torch
+from torch import Tensor
+
+from stumper_backend.models.layers import Rows, as_bias, attend
+
+Tokens = Sequence[int]
+
+
+class _Tree:
+    """One sequence's tokens in a pass: a trunk that is certain, and guesses that branch from its end."""
+
+    def __init__(self, trunk: Tokens, guesses: Sequence[Tokens]) -> None:
+        self.tokens = list(trunk)
+        self.tip = len(trunk) - 1
+        self.paths = [list(range(node + 1)) for node in range(len(trunk))]
+        self.children: dict[tuple[int, int], int] = {}
+        for guess in guesses:
+            node = self.tip
+            for token in guess:
+                if (node, token) not in self.children:
+                    self.children[node, token] = len(self.tokens)
+                    self.paths.append([*self.paths[node], len(self.tokens)])
+                    self.tokens.append(token)
+                node = self.children[node, token]
+
+    def sees(self, node: int, width: int) -> list[bool]:
+        """Padding sees the first token, since attention to nothing is undefined."""
+        seen = [False] * width
+        for each in self.paths[node if node < len(self.paths) else 0]:
+            seen[each] = True
+        return seen
+
+
+@dataclass
+class Pass:
+    """What a network needs to run one pass."""
+
+    tokens: Tensor
+    positions: Tensor
+    rows: Rows
+    # Keys and values by layer, and whatever else the network keeps for each sequence.
+    past: list[Tensor]
+    extras: list[Tensor]
+    bias: Tensor
+    # The tokens whose logits are needed.
+    wanted: Tensor
+
+    def attend(self, layer: int, queries: Tensor, keys_and_values: Tensor) -> Tensor:
+        self.past[layer] = torch.cat([self.past[layer], keys_and_values], 2)
+        return self.rows.packed(attend(queries, self.past[layer], self.bias))
+
+
+@dataclass
+class Generated:
+    index: int
+    tokens: list[int] = field(default_factory=list)
+    log_probability: float = 0.0
+
+    @property
+    def probability(self) -> float:
+        return math.exp(self.log_probability)
+
+
+@dataclass(frozen=True)
+class Decoder:
+    logits: Callable[[Pass], Tensor]
+    stops: Collection[int]
+    max_tokens: int
+    # What often follows a first word, such as a full stop.
+    endings: Sequence[Tokens] = ()
+
+    def generate(
+        self,
+        prompts: Sequence[Tokens],
+        guesses: Sequence[Sequence[Tokens]],
+        past: list[Tensor],
+        extras: list[Tensor],
+    ) -> Iterator[Generated]:
+        """Yields each sequence as it ends. All start from a `past` of the same length."""
+        device = past[0].device
+        running = [Generated(index) for index in range(len(prompts))]
+        trees = list(map(_Tree, prompts, guesses))
+        visible = torch.ones(len(prompts), past[0].shape[2], dtype=torch.bool, device=device)
+        while running:
+            step = _pass(trees, visible, past, extras)
+            best = self.logits(step).float().log_softmax(-1).max(-1)
+            choices = iter(zip(best.indices.tolist(), best.values.tolist(), strict=True))
+            kept, accepted, width = [], [], max(step.rows.lengths)
+            for row, (generated, tree) in enumerate(zip(running, trees, strict=True)):
+                after = {node: next(choices) for node in range(tree.tip, len(tree.tokens))}
+                if (node := self._follow(generated, tree, after)) is None:
+                    yield generated
+                else:
+                    kept.append(row)
+                    accepted.append(tree.sees(node, width))
+            if kept and len(kept) < len(running):
+                rows = torch.tensor(kept, device=device)
+                visible, past, extras = visible[rows], [t[rows] for t in past], [t[rows] for t in extras]
+            running = [running[row] for row in kept]
+            trees = [_Tree(each.tokens[-1:], self.endings) for each in running]
+            if running:
+                # Wrong guesses and padding stay in `past`, unseen.
+                visible = torch.cat([visible, torch.tensor(accepted, device=device)], 1)
+
+    def _follow(self, generated: Generated, tree: _Tree, after: dict[int, tuple[int, float]]) -> int | None:
+        """Takes the model's tokens while they were guessed. Returns the last node, or None at the end."""
+        node = tree.tip
+        while True:
+            token, log_probability = after[node]
+            generated.log_probability += log_probability
+            if token in self.stops:
+                return None
+            generated.tokens.append(token)
+            if len(generated.tokens) == self.max_tokens:
+                return None
+            if (node, token) not in tree.children:
+                return node
+            node = tree.children[node, token]
+
+
+def _pass(trees: list[_Tree], visible: Tensor, past: list[Tensor], extras: list[Tensor]) -> Pass:
+    def tensor(values: Sequence[object]) -> Tensor:
+        return torch.tensor(values, device=visible.device)
+
+    rows = Rows([len(tree.tokens) for tree in trees], visible.device)
+    width = max(rows.lengths)
+    nodes = [(row, tree, node) for row, tree in enumerate(trees) for node in range(len(tree.tokens))]
+    starts = visible.sum(1).tolist()
+    ancestors = tensor([[tree.sees(node, width) for node in range(width)] for tree in trees])
+    return Pass(
+        tokens=tensor([tree.tokens[node] for _, tree, node in nodes]),
+        positions=tensor([starts[row] + len(tree.paths[node]) - 1 for row, tree, node in nodes]),
+        rows=rows,
+        past=past,
+        extras=extras,
+        bias=as_bias(torch.cat([visible[:, None].expand(-1, width, -1), ancestors], 2), past[0].dtype),
+        wanted=tensor([place for place, (_, tree, node) in enumerate(nodes) if node >= tree.tip]),
+    )

@@ -1,0 +1,23 @@
+"""Likely answers to an English question, from its wording. They only save time: the model checks each."""
+
+import re
+
+_AUXILIARIES = "is|are|am|was|were|do|does|did|has|have|had|can|could|will|would|should|might"
+_BY_WORDING = {
+    r"\b(how many|what number)\b": ["0", "1", "2", "3", "4", "5", "6"],
+    r"\bcolou?rs?\b": ["white", "black", "blue", "red", "brown", "green", "yellow", "gray", "orange"],
+    r"\b(side|direction|way|hand)\b": ["left", "right"],
+}
+# In a larger batch one wrong guess costs everyone the next pass anyway, and guesses are no longer free.
+_LARGEST_BATCH = 3
+
+
+def likely_answers(question: str, batch_size: int) -> list[str]:
+    question = question.lower()
+    if batch_size > _LARGEST_BATCH:
+        return []
+    if either := re.search(r"(\w+),? or (?:an? |the )?(\w+)", question):
+        return ["yes", "no", *either.groups()]
+    if re.match(rf"({_AUXILIARIES})(n.t)?\b", question):
+        return ["yes", "no"]
+    return next((answers for wording, answers in _BY_WORDING.items() if re.search(wording, question)), [])

@@ -1,0 +1,43 @@
+"""What the engine asks of a model, whatever its family."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+Result = TypeVar("Result")
+# Long work that pauses at each `yield`, so that waiting questions can go first.
+Steps = Generator[None, None, Result]
+
+MAX_ANSWER_TOKENS = 20
+
+
+class Answer(NamedTuple):
+    text: str
+    # The probability of the answer's tokens. It does not compare between models.
+    score: float | None = None
+
+
+class Model(ABC):
+    batch_limit = 32
+
+    def encode(self, image: Any) -> Steps[Any]:
+        """An image's embeddings, which are slow to make and small to keep."""
+        yield
+        return image
+
+    def prime(self, embeddings: Any) -> Any:
+        """What `answer` reads of an image, such as attention keys and values: quick to make, but large."""
+        return embeddings
+
+    @abstractmethod
+    def answer(self, images: Sequence[Any], questions: Sequence[str]) -> Iterator[tuple[int, Answer]]:
+        """Gives each question's index and answer as soon as it is known. The images are primed."""
+
+
+def finish(steps: Steps[Result]) -> Result:
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            result: Result = end.value
+            return result

@@ -1,0 +1,82 @@
+"""Building blocks for running a few tokens through a transformer's own weights."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+# The fastest of 16, 32, 48, 64 and 128 with AVX-512, from 3 to 16 rows.
+_BLOCK = 48
+
+
+def detached(module: Any) -> Any:
+    """A copy in memory of its own. One tensor that maps the weights file keeps all of it resident."""
+    return copy.deepcopy(module)
+
+
+class Dense:
+    """Linear layers that share an input, as one product.
+
+    For a few rows, MKL spends longer rearranging a weight matrix than multiplying by it. Cut into
+    narrow blocks beforehand, the matrix is read once, in order.
+    """
+
+    def __init__(self, *linears: Any) -> None:
+        weight = torch.cat([each.weight for each in linears])
+        self._bias = None if linears[0].bias is None else torch.cat([each.bias for each in linears])
+        self._outputs = len(weight)
+        if weight.is_cpu and weight.dtype == torch.float32 and torch.backends.mkl.is_available():  # type: ignore[no-untyped-call]
+            spare = -self._outputs % _BLOCK
+            weight = (
+                functional.pad(weight, (0, 0, 0, spare)).view(-1, _BLOCK, weight.shape[1]).mT.contiguous()
+            )
+        self._weight = weight
+
+    def __call__(self, rows: Tensor) -> Tensor:
+        if self._weight.dim() == 2:
+            return functional.linear(rows, self._weight, self._bias)
+        # A single row would take MKL's slower matrix-vector route.
+        at_least_two = rows if len(rows) > 1 else rows.repeat(2, 1)
+        blocks = torch.bmm(at_least_two.expand(len(self._weight), -1, -1), self._weight)
+        result = blocks.transpose(0, 1).flatten(1)[: len(rows), : self._outputs]
+        return result if self._bias is None else result.add_(self._bias)
+
+
+class Rows:
+    """Sequences of unequal length. Their tokens lie end to end, and are padded only for attention."""
+
+    def __init__(self, lengths: Sequence[int], device: torch.device) -> None:
+        self.lengths = list(lengths)
+        longest = max(lengths)
+        self._shape = (len(lengths), longest)
+        self.real = torch.tensor(
+            [[at < length for at in range(longest)] for length in lengths], device=device
+        )
+        places = [row * longest + at for row, length in enumerate(lengths) for at in range(length)]
+        self._places = None if min(lengths) == longest else torch.tensor(places, device=device)
+
+    def padded(self, tokens: Tensor, head_size: int) -> Tensor:
+        """From [token, feature] to [sequence, head, position, feature]."""
+        if self._places is not None:
+            tokens = tokens.new_zeros(self.real.numel(), tokens.shape[1]).index_copy_(0, self._places, tokens)
+        return tokens.view(*self._shape, -1, head_size).transpose(1, 2)
+
+    def packed(self, heads: Tensor) -> Tensor:
+        tokens = heads.transpose(1, 2).reshape(self.real.numel(), -1)
+        return tokens if self._places is None else tokens.index_select(0, self._places)
+
+
+def attend(queries: Tensor, keys_and_values: Tensor, mask: Tensor | None = None) -> Tensor:
+    """All are [sequence, head, position, feature]. The keys' heads come before the values'."""
+    keys, values = keys_and_values.chunk(2, 1)
+    grouped = queries.shape[1] != keys.shape[1]
+    return functional.scaled_dot_product_attention(queries, keys, values, mask, enable_gqa=grouped)
+
+
+def as_bias(visible: Tensor, dtype: torch.dtype) -> Tensor:
+    """A mask in the form that attention would otherwise convert it to in every layer."""
+    bias = torch.zeros_like(visible, dtype=dtype)
+    return bias.masked_fill_(~visible, -torch.inf).unsqueeze(1)

@@ -1,0 +1,39 @@
+"""A user's own model, from the `stumper.models` entry point. docs/models.md has the contract."""
+
+from collections.abc import Iterator, Sequence
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any
+
+import torch
+
+from stumper._errors import InputError
+from stumper_backend.models.interface import Answer, Model, Steps
+
+
+def entry_point(name: str) -> EntryPoint | None:
+    return next(iter(entry_points(group="stumper.models", name=name.partition(":")[0])), None)
+
+
+class Own(Model):
+    def __init__(self, entry: EntryPoint, name: str, device: torch.device) -> None:
+        self._model = entry.load()(name.partition(":")[2], str(device))
+        self.version = getattr(self._model, "version", None)
+        if not (isinstance(self.version, str) and self.version):
+            raise InputError("it needs a `version`, as text")
+
+    def encode(self, image: Any) -> Steps[Any]:
+        yield
+        if not hasattr(self._model, "encode"):
+            return image
+        encoded = self._model.encode(image)
+        if not hasattr(encoded, "nbytes"):
+            raise InputError("its `encode` must return a tensor, an array or something else with `nbytes`")
+        return encoded
+
+    def answer(self, images: Sequence[Any], questions: Sequence[str]) -> Iterator[tuple[int, Answer]]:
+        answers = self._model.answer(list(images), list(questions))
+        if not isinstance(answers, list) or [isinstance(each, str) for each in answers] != [True] * len(
+            images
+        ):
+            raise InputError("its `answer` must return a list with one string for each question")
+        return enumerate(map(Answer, answers))

@@ -1,0 +1,30 @@
+"""Images for the runner, keyed by their content."""
+
+import hashlib
+from io import BytesIO
+
+from PIL import Image
+
+from stumper._errors import InputError
+from stumper._formats.images import clean_image
+from stumper._home import Home
+from stumper_backend.engine.runner import Picture
+
+STORED_NAME = r"[0-9a-f]{64}\.(?:jpg|png)"
+
+
+def stored(home: Home, file_name: str) -> Picture:
+    """An image in the file store, which cleaned it and named it by its content."""
+    path = home.medium(file_name)
+    if not path.exists():
+        raise InputError("the file store has no such image")
+    return Picture(file_name, lambda: _decode(path.read_bytes()))
+
+
+def from_bytes(data: bytes) -> Picture:
+    """Any image, as a study would show it."""
+    return Picture(hashlib.sha256(data).hexdigest(), lambda: _decode(clean_image(data).data))
+
+
+def _decode(data: bytes) -> Image.Image:
+    return Image.open(BytesIO(data)).convert("RGB")

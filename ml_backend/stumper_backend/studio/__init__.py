@@ -1,0 +1,1 @@
+"""Predictions for Label Studio tasks, whichever server asks for them."""

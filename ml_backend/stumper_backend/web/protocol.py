@@ -1,0 +1,85 @@
+"""Label Studio's ML backend protocol, for one model."""
+
+import time
+from typing import Any
+
+from flask import Blueprint, request
+from flask.typing import ResponseReturnValue
+from pydantic import BaseModel, Field
+from werkzeug.exceptions import Conflict, ServiceUnavailable
+
+from stumper._validation import validate
+from stumper_backend.studio import predictions
+from stumper_backend.studio.label_config import blanks_in
+from stumper_backend.studio.media import Media
+from stumper_backend.web.service import RETRY_AFTER_SECONDS, Service
+
+# Tasks come with their annotations, and a whole project may come at once.
+MAX_REQUEST_BYTES = 32 * 10**6
+
+
+class _Setup(BaseModel):
+    label_config: str = Field(alias="schema")
+
+
+class _Predict(BaseModel):
+    tasks: list[dict[str, Any]]
+    label_config: str
+
+
+class _Event(BaseModel):
+    action: str
+
+
+def routes(service: Service, model: str, media: Media) -> Blueprint:
+    protocol = Blueprint("protocol", __name__)
+
+    @protocol.before_request
+    def allow_larger_requests() -> None:
+        request.max_content_length = MAX_REQUEST_BYTES
+
+    def version() -> str | None:
+        """Never waits for the model, since Label Studio gives /setup three seconds."""
+        loading = service.pool.model(model)
+        return loading.result().version if loading.done() else None
+
+    @protocol.post("/setup")
+    def setup() -> ResponseReturnValue:
+        blanks_in(validate(_Setup, request.json).label_config)
+        return {"model_version": version() or "loading"}
+
+    @protocol.route("/versions", methods=["GET", "POST"])
+    def versions() -> ResponseReturnValue:
+        return {"versions": [known] if (known := version()) else []}
+
+    @protocol.post("/predict")
+    def predict() -> ResponseReturnValue:
+        deadline = time.monotonic() + predictions.TIME_LIMIT_SECONDS
+        with service.place_in_queue():
+            asked = validate(_Predict, request.json)
+            try:
+                loaded = service.pool.model(model).result(deadline - time.monotonic())
+            except TimeoutError:
+                raise ServiceUnavailable(
+                    "the model is still loading", retry_after=RETRY_AFTER_SECONDS
+                ) from None
+            found = predictions.predict(
+                service.runner, loaded.model, media, asked.label_config, asked.tasks, deadline
+            )
+        return {
+            "results": [
+                {**each[0], "model_version": loaded.version} if each else [] for each in found.results
+            ],
+            "problems": [
+                {"task": asked.tasks[place].get("id"), "reason": reason}
+                for place, reason in sorted(found.problems.items())
+            ],
+        }
+
+    @protocol.post("/webhook")
+    def webhook() -> ResponseReturnValue:
+        if validate(_Event, request.json).action == "START_TRAINING":
+            raise Conflict("this backend serves a fixed model version, and does not train on a project")
+        return {"status": "ignored"}
+
+    return protocol

@@ -1,0 +1,65 @@
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from stumper._cli import output
+from stumper._cli.output import AsJson, Device, err, show
+from stumper._errors import InputError
+from stumper._models import MOST_WAITING, require_extra, wanted_device
+
+app = typer.Typer(help="Measure speed beside a baseline, on this machine.", no_args_is_help=True)
+
+
+@app.command()
+def live(
+    questions: Annotated[
+        Path | None, typer.Option(help="VQA questions, in place of the built-in 32.")
+    ] = None,
+    images: Annotated[Path | None, typer.Option(help="The folder of their images.")] = None,
+    count: Annotated[int, typer.Option(min=8, help="Use at most this many questions.")] = 64,
+    writers: Annotated[
+        list[int] | None,
+        typer.Option(
+            min=1, max=MOST_WAITING, help="A crowd to time; repeat it. The default is 1, 16 and 64."
+        ),
+    ] = None,
+    random_weights: Annotated[
+        bool, typer.Option("--random-weights", help="Download nothing, and need only torch and transformers.")
+    ] = False,
+    device: Device = None,
+    as_json: AsJson = False,
+) -> None:
+    """Time the live models beside plain `generate`. It takes about ten minutes on two cores."""
+    if (questions is None) != (images is None):
+        raise InputError("--questions and --images go together")
+    os.environ["STUMPER_DEVICE"] = wanted_device(device)
+    require_extra("models", "torch", "transformers")
+    from stumper_backend.bench import live, workload
+
+    if questions and images:
+        require_extra("models", "pillow_heif")
+        work = workload.from_files(questions, images, count)
+    elif random_weights:
+        work = workload.noise(count)
+    else:
+        require_extra("all", "pillow_heif", "skimage")
+        work = workload.sample_photos(count)
+    result = live.run(work, "random" if random_weights else "real", writers or [1, 16, 64], err.print)
+    show(result, as_json, _for_people)
+
+
+def _for_people(result: dict[str, Any]) -> None:
+    output.table(["Ratio", "Times faster"], result["ratios"].items())
+    output.table(
+        ["Answers", "The same"], [(k, f"{share:.0%}") for k, share in result["same_answers"].items()]
+    )
+    output.table(
+        ["Writers", "p50 ms", "p95 ms", "Questions a second"],
+        [
+            (count, found["p50_ms"], found["p95_ms"], f"{found['questions_per_second']:.1f}")
+            for count, found in result["timings"]["writers"].items()
+        ],
+    )
+    output.out.print(", ".join(f"{k}: {v}" for k, v in (result["setup"] | result["hardware"]).items()))

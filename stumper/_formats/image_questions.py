@@ -1,0 +1,43 @@
+"""A file of VQA questions, matched with a folder of images."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from stumper._errors import InputError
+from stumper._formats import image_files, vqa
+from stumper._formats.records import read_records
+from stumper._models import MAX_QUESTION_LENGTH
+
+
+@dataclass(frozen=True)
+class ImageQuestion:
+    where: str
+    question_id: object
+    image: Path
+    question: str
+
+
+def read_image_questions(path: Path, folder: Path) -> list[ImageQuestion]:
+    records = read_records(path, "questions")
+    parsed = vqa.parse_rows(path, records, vqa.Question).values()
+    files = [
+        each for each in image_files.list_files(folder)[0] if each.suffix.lower() in image_files.SUFFIXES
+    ]
+    names = image_files.ImageNames((image_files.shown_name(each, folder), each) for each in files)
+    rows = []
+    for number, (raw, row) in enumerate(zip(records.rows, parsed, strict=True), 1):
+        where, name, question = f"{path}, row {number}", row.image or row.image_id, row.question.strip()
+        try:
+            if not name:
+                raise InputError("it has neither 'image' nor 'image_id'")
+            if (image := names.find(name)) is None:
+                raise InputError(f"there is no image {name} in {folder}")
+            if not 0 < len(question) <= MAX_QUESTION_LENGTH:
+                raise InputError(f"a question has 1 to {MAX_QUESTION_LENGTH} characters, not {len(question)}")
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None
+        # The official scorer needs ids of the type that the questions have.
+        given = raw.get("question_id")
+        whole = isinstance(given, int | float) and given % 1 == 0
+        rows.append(ImageQuestion(where, int(given) if whole else row.question_id, image, question))
+    return rows

@@ -1,0 +1,76 @@
+"""Starts the ML backend, for `up` or on its own."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import httpx
+from rich.console import Console
+
+from stumper._errors import InputError, ServerError
+from stumper._home import Home
+from stumper._http import client_for
+from stumper._launcher.ports import free_port, healthy, reachable_url
+from stumper._launcher.supervisor import GUNICORN, Child, Supervisor, interrupt_on_signals
+from stumper._models import MOST_WAITING, cache_bytes, wanted_device
+from stumper._terminal import step
+
+
+def start_backend(
+    supervisor: Supervisor, host: str, port: int, app: str = "stumper_backend.web.app", name: str = "backend"
+) -> Child:
+    # A wrong setting gets a sentence here, and would get a traceback there.
+    wanted_device()
+    cache_bytes()
+    # One process holds the weights, and batches everyone's questions.
+    options = (f"--bind={host}:{port}", "--workers=1", f"--threads={MOST_WAITING + 16}")
+    return supervisor.start(name, *GUNICORN, *options, f"{app}:create_app()")
+
+
+def wait_for_model(client: httpx.Client, model: str) -> str:
+    """Returns its version."""
+    while True:
+        try:
+            found = client.post("/load", json={"model": model}).json()
+        except httpx.HTTPError as error:
+            raise ServerError(f"the ML backend stopped while it loaded {model} ({error})") from None
+        if found["state"] == "failed":
+            raise InputError(found["detail"])
+        if found["state"] == "ready":
+            return str(found["model_version"])
+        time.sleep(0.2)
+
+
+@dataclass(frozen=True)
+class Served:
+    url: str
+    model_version: str
+    where_secret: str
+    supervisor: Supervisor
+
+
+@contextmanager
+def standalone(home: Home, console: Console, model: str, host: str, port: int) -> Iterator[Served]:
+    if not (os.environ.get("LABEL_STUDIO_URL") and os.environ.get("LABEL_STUDIO_API_KEY")):
+        raise InputError(
+            "set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY (a personal access token), "
+            "so that the backend can fetch images from that Label Studio"
+        )
+    home.make()
+    port, given = free_port(host, port), os.environ.get("STUMPER_BACKEND_SECRET")
+    url, secret = reachable_url(host, port), given or home.keys()["backend_secret"]
+    own = {"STUMPER_HOME": str(home.path), "STUMPER_BACKEND_SECRET": secret, "STUMPER_BACKEND_MODEL": model}
+    supervisor = Supervisor(home.logs, {**os.environ, **own}, console.print)
+    interrupt_on_signals()
+    try:
+        with step(console, f"Loading {model}"), client_for(url, timeout=60) as client:
+            child = start_backend(supervisor, host, port, name=f"backend-{port}")
+            supervisor.wait_until(lambda: healthy(f"{url}/health"), child)
+            client.auth = ("stumper", secret)
+            version = wait_for_model(client, model)
+        where = "STUMPER_BACKEND_SECRET" if given else f"backend_secret in {home.secrets}"
+        yield Served(url, version, where, supervisor)
+    finally:
+        supervisor.stop()
