@@ -1,5 +1,5 @@
 <View>
-  <Image name="image" value="$image" zoom="true" zoomControl="true" maxWidth="800px"/>
+  <Image name="image" value="$image" zoom="true" zoomControl="true" maxWidth="800px" maxHeight="55vh"/>
   <Header value="Question"/>
   <Text name="question" value="$question"/>
   <Header value="Answer"/>

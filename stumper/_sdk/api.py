@@ -28,17 +28,16 @@ class Api:
     @contextmanager
     def streaming(self, path: str, method: str = "GET", **options: Any) -> Iterator[httpx.Response]:
         """A signed request for any path of the server."""
-        refused = InputError(f"{self.url} refused the API key; it takes a manager's personal access token")
         try:
             headers = self._signer._client_wrapper.get_headers()
             with self._http.stream(method, self.url + path, headers=headers, **options) as response:
-                if response.status_code in (401, 403):
-                    raise refused
+                if response.status_code == httpx.codes.UNAUTHORIZED:
+                    raise self._refused()
                 yield response
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise ServerError(f"cannot reach {self.url} ({error}); is the server running?") from None
         except ApiError:
-            raise refused from None
+            raise self._refused() from None
         except ValueError:
             raise ServerError(f"{self.url} does not answer as Label Studio does") from None
 
@@ -47,6 +46,8 @@ class Api:
             response.read()
         if response.is_success:
             return response
+        if response.status_code == httpx.codes.FORBIDDEN:
+            raise self._refused()
         is_json = response.headers.get("Content-Type", "").startswith("application/json")
         detail = response.json().get("detail") if is_json else None
         if response.is_client_error and detail:
@@ -54,6 +55,9 @@ class Api:
         raise ServerError(
             detail or f"{self.url} answered {response.status_code}; does it have Stumper's plugin?"
         )
+
+    def _refused(self) -> InputError:
+        return InputError(f"{self.url} refused the API key; it takes a manager's personal access token")
 
     def get(self, path: str, **query: Any) -> Any:
         return self.send("GET", path, params=query).json()

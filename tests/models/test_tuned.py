@@ -52,9 +52,11 @@ def test_smolvlm_gives_what_stock_generate_gives(loaded, smolvlm):
     network = transformers.AutoModelForImageTextToText.from_pretrained(smolvlm, dtype=torch.float32)
     expected = []
     for question in questions:
-        prompt = (
-            f"<|im_start|>User:<image>{question}\nGive a very brief answer.<end_of_utterance>\nAssistant:"
+        content = [{"type": "image"}, {"type": "text", "text": f"{question}\nGive a very brief answer."}]
+        prompt = processor.apply_chat_template(
+            [{"role": "user", "content": content}], add_generation_prompt=True
         )
+        assert Prompter(processor).prompt(question) == prompt
         inputs = processor(images=photo, text=prompt, return_tensors="pt")
         tokens = network.generate(**inputs, max_new_tokens=20)[0, inputs.input_ids.shape[1] :]
         expected.append(processor.decode(tokens, skip_special_tokens=True).strip().removesuffix("."))

@@ -1,9 +1,11 @@
+import os
 import shutil
 import sqlite3
 from contextlib import closing
 from itertools import count
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from tests.helpers import pictures
 from tests.server.harness import Server, postgres
@@ -57,6 +59,14 @@ def each_server(request):
     errors = running.errors()
     yield running
     assert running.errors() == errors, f"a traceback was logged in {running.home}"
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    program = shutil.which(os.environ.get("STUMPER_CHROMIUM", "chromium"))
+    assert program, "Chromium is not installed"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

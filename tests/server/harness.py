@@ -14,7 +14,7 @@ import psutil
 import psycopg
 
 import stumper
-from stumper._launcher.ports import free_port
+from stumper._launcher.ports import free_port, healthy
 from tests.helpers import STUMPER, cli, environment, eventually, load
 
 COMMANDS = {
@@ -37,7 +37,7 @@ class Server:
         with self.output.open("w") as output:
             self.process = subprocess.Popen(
                 [*STUMPER, *(arguments or ["up"]), "--port", "0"],
-                env=environment(STUMPER_HOME=home, **logging, **variables),
+                env=environment(STUMPER_HOME=home, **logging | variables),
                 stdout=output,
                 stderr=output,
                 start_new_session=True,
@@ -153,3 +153,22 @@ def postgres():
             yield f"postgresql://stumper@127.0.0.1:{port}/postgres"
         finally:
             subprocess.run([*control, "-m", "immediate", "stop"], **options)
+
+
+@contextmanager
+def serving(command, log, **variables):
+    """Another program's server, which is ended with its children."""
+    with log.open("w") as output:
+        options = {"stdout": output, "stderr": output, "cwd": log.parent, "start_new_session": True}
+        process = subprocess.Popen(list(map(str, command)), env=environment(**variables), **options)
+
+    def wait_for(url):
+        eventually(lambda: process.poll() is not None or healthy(url), seconds=600)
+        assert process.poll() is None, log.read_text()
+
+    try:
+        yield wait_for
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()

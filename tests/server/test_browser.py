@@ -1,11 +1,10 @@
 """The pages in Chromium. Set STUMPER_SCREENSHOTS to a folder to keep pictures of them."""
 
 import os
-import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from stumper._demo.photos import sample_photos
 from tests.helpers import eventually
@@ -14,14 +13,6 @@ from tests.server.people import exported, people, settled, slots, stump
 MARKUP = "Is <img src=x onerror=alert(1)><b>it</b> worth $5, $image or {{7*7}} &amp; more?"
 
 expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    program = shutil.which(os.environ.get("STUMPER_CHROMIUM", "chromium"))
-    assert program, "Chromium is not installed"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

@@ -148,6 +148,7 @@ class Runner:
         if (primed := self._primed.get(key)) is None:
             if (embeddings := self._embeddings.get(key)) is None:
                 embeddings = yield from model.encode(picture.open())
+                logger.info("Encoded %s for %s", picture.key, type(model).__name__)
                 yield
             primed = model.prime(embeddings)
             self._primed.put(key, primed)

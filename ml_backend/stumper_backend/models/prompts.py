@@ -1,9 +1,13 @@
 """How a question is put to a model, and how its reply is read."""
 
+import hashlib
 from typing import Any
 
 # SmolVLM answers in sentences without it.
 _BRIEFLY = "Give a very brief answer."
+# What SmolVLM's chat template, known by its digest, makes of one turn. transformers refuses to render a
+# template with the Jinja that label-studio-ml pins.
+_KNOWN_TEMPLATES = {"af80b984f1e7c2df": "<|im_start|>User:<image>{}<end_of_utterance>\nAssistant:"}
 
 
 class Prompter:
@@ -12,7 +16,8 @@ class Prompter:
         self._image_token = str(getattr(processor, "image_token", None) or "")
         special = [each.content for each in processor.tokenizer.added_tokens_decoder.values() if each.special]
         self._markers = [each for each in (*special, self._image_token) if len(each) > 1]
-        self.is_chat = bool(getattr(processor, "chat_template", None)) and not self._bare
+        self._template = getattr(processor, "chat_template", None)
+        self._known = _KNOWN_TEMPLATES.get(hashlib.sha256(str(self._template).encode()).hexdigest()[:16])
 
     def prompt(self, question: str) -> str:
         for marker in self._markers:
@@ -20,10 +25,12 @@ class Prompter:
             question = question.replace(marker, f"{marker[0]} {marker[1:]}")
         if self._bare:
             return question
-        if not self.is_chat:
+        if not self._template:
             return f"{self._image_token}Question: {question} Answer:"
-        content = [{"type": "image"}, {"type": "text", "text": f"{question}\n{_BRIEFLY}"}]
-        turn = [{"role": "user", "content": content}]
+        text = f"{question}\n{_BRIEFLY}"
+        if self._known:
+            return self._known.format(text)
+        turn = [{"role": "user", "content": [{"type": "image"}, {"type": "text", "text": text}]}]
         return str(self._processor.apply_chat_template(turn, add_generation_prompt=True, tokenize=False))
 
     def reply(self, tokens: list[int]) -> str:

@@ -1,0 +1,75 @@
+"""The backend as a process."""
+
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from importlib.resources import files
+
+import httpx
+import pytest
+
+from stumper._formats.atomic import write_bytes
+from stumper._home import Home
+from stumper._launcher.ports import free_port
+from stumper._models import MOST_WAITING
+from tests.helpers import cli, eventually, picture
+from tests.server.harness import Server
+from tests.server.people import people
+
+
+def test_a_writers_image_is_encoded_before_they_ask(server, new_study, tiny_model, tiny_smolvlm):
+    study = new_study(server, models=[tiny_model, tiny_smolvlm], tries=20)
+    [writer], log = people(study, 1), server.home / "logs/backend.log"
+    task = writer.next_task()
+    file_name = task["data"]["image"].rpartition("/")[2]
+    eventually(lambda: log.read_text().count(f"Encoded {file_name}") == 2)
+    for number in range(1, 21):
+        writer.ask(task, f"Is it {number}?")
+        writer.judge(task, number, "unsure")
+    assert log.read_text().count(f"Encoded {file_name}") == 2
+
+
+def test_health_and_setup_answer_while_every_place_in_the_queue_is_taken(tmp_path):
+    (tmp_path / "gated.py").write_text(
+        "import os, time\n"
+        "class Gated:\n"
+        "    version = '1'\n"
+        "    def __init__(self, gate, device): self.gate = gate\n"
+        "    def answer(self, images, questions):\n"
+        "        while 'Wait' in questions and not os.path.exists(self.gate): time.sleep(0.05)\n"
+        "        return questions\n"
+    )
+    (tmp_path / "gated-1.dist-info").mkdir()
+    (tmp_path / "gated-1.dist-info/entry_points.txt").write_text("[stumper.models]\ngated = gated:Gated")
+    model, image = f"gated:{tmp_path / 'gate'}", "0" * 64 + ".png"
+    picture(0).save(tmp_path / image)
+    write_bytes(Home(tmp_path / "home").medium(image), (tmp_path / image).read_bytes())
+    variables = {"PYTHONPATH": tmp_path, "STUMPER_BACKEND_SECRET": "secret", "LABEL_STUDIO_API_KEY": "unused"}
+    variables["LABEL_STUDIO_URL"] = f"http://127.0.0.1:{free_port()}"
+    with Server(tmp_path / "home", "backend", "--model", model, ready="Ctrl-C", **variables) as backend:
+        url = next(word for word in backend.output.read_text().split() if word.startswith("http://"))
+        limits = httpx.Limits(max_connections=None)
+        client = httpx.Client(base_url=url, auth=("any", "secret"), timeout=120, limits=limits)
+        question = {"model": model, "image": image, "question": "Wait", "wait_seconds": 120}
+        with ThreadPoolExecutor(MOST_WAITING + 1) as threads:
+            asked = [threads.submit(client.post, "/answer", json=question) for _ in range(MOST_WAITING + 1)]
+            [refused] = wait(asked, return_when=FIRST_COMPLETED).done
+            assert (refused.result().status_code, refused.result().headers["Retry-After"]) == (503, "2")
+            config = (files("stumper_label_configs") / "question_answering.xml").read_text()
+            assert client.get("/health").json() == {"status": "UP"}
+            assert client.post("/setup", json={"schema": config}).json() == {"model_version": "gated@1"}
+            (tmp_path / "gate").touch()
+        assert [each.result().status_code for each in asked].count(200) == MOST_WAITING
+
+
+@pytest.mark.parametrize(
+    ("variables", "cause"),
+    [
+        ({"LABEL_STUDIO_API_KEY": ""}, "set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY"),
+        ({"STUMPER_CACHE_MB": "2 GB"}, "STUMPER_CACHE_MB must be a whole number"),
+        ({"STUMPER_DEVICE": "gpu"}, "the device must be"),
+    ],
+)
+def test_a_wrong_setting_is_named(tmp_path, variables, cause):
+    studio = {"LABEL_STUDIO_URL": f"http://127.0.0.1:{free_port()}", "LABEL_STUDIO_API_KEY": "unused"}
+    result = cli("backend", "--port", 0, STUMPER_HOME=tmp_path, **studio | variables)
+    assert result.returncode == 2
+    assert cause in result.stderr
