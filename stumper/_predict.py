@@ -1,13 +1,14 @@
 """`predict`: a model's answers to a file of questions."""
 
+import logging
 import os
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from stumper._errors import InputError, StumperError
+from stumper._errors import InputError, ServerError, StumperError
 from stumper._formats import image_files
 from stumper._formats.image_questions import ImageQuestion, read_image_questions
 from stumper._formats.journal import Journal
@@ -17,6 +18,7 @@ from stumper._models import anchored, require_extra
 
 # Questions go image by image, so few need to be kept.
 _CACHE_BYTES = 400 * 10**6
+_MOST_MODEL_FAILURES = 20
 
 
 def predict(
@@ -57,7 +59,8 @@ def _answer(
     from stumper_backend import pictures
     from stumper_backend.engine.bulk import answer_all
     from stumper_backend.engine.pool import Loader, Pool
-    from stumper_backend.engine.runner import Picture, Runner
+    from stumper_backend.engine.questions import Picture
+    from stumper_backend.engine.runner import Runner
 
     report = progress or (lambda done, total: None)
     report(0, len(rows))
@@ -74,24 +77,42 @@ def _answer(
             except InputError as error:
                 fail(row, error)
                 continue
-            key = (loaded.version, picture.key, row.question)
+            key = (name, loaded.version, picture.key, row.question)
             if (earlier := journal.get(key)) is None:
                 yield (row, key), picture, row.question
             else:
                 answers[row] = earlier
 
     picture_of = lru_cache(1)(lambda image: pictures.from_bytes(image_files.read_file(image)))
-    with closing(Runner(_CACHE_BYTES)) as runner:
+    with _logging_to(log := journal.path.with_suffix(".log")), closing(Runner(_CACHE_BYTES)) as runner:
         for (row, key), outcome in answer_all(runner, loaded.model, unanswered()):
             if isinstance(outcome, StumperError):
                 fail(row, outcome)
+                if sum(isinstance(each, ServerError) for each in failures) == _MOST_MODEL_FAILURES:
+                    break
             else:
                 journal.add(key, outcome.text)
                 answers[row] = outcome.text
             report(len(answers), len(rows))
     if failures:
         raise type(failures[0])(
-            f"{failures[0]}. {len(failures)} of {len(rows)} questions have no answer; "
-            f"the others are kept in {journal.path} for the next run"
+            f"{failures[0]}. {len(rows) - len(answers)} of {len(rows)} questions have no answer; "
+            f"the others are kept in {journal.path} for the next run" + f". The log is {log}" * log.exists()
         )
     return loaded.version, answers
+
+
+@contextmanager
+def _logging_to(path: Path) -> Iterator[None]:
+    """A model's traceback goes to a file, which is made only if there is one."""
+    logger, handler = (
+        logging.getLogger("stumper_backend"),
+        logging.FileHandler(path, encoding="utf-8", delay=True),
+    )
+    handler.setLevel(logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        handler.close()

@@ -59,6 +59,21 @@ def llava(folder, template=TEMPLATE):
     return _save(folder, hf.LlavaForConditionalGeneration, config, processor)
 
 
+def blip2(folder):
+    """Another, whose processor adds the image's tokens itself."""
+    tokenizer, llama = _llama()
+    config = hf.Blip2Config(
+        text_config=llama,
+        vision_config=VISION,
+        qformer_config=SIZE | {"initializer_range": 0.3},
+        num_query_tokens=4,
+        image_token_index=1,
+        initializer_range=0.3,
+    )
+    processor = hf.Blip2Processor(hf.BlipImageProcessor(size={"height": 32, "width": 32}), tokenizer, 4)
+    return _save(folder, hf.Blip2ForConditionalGeneration, config, processor)
+
+
 def _llama():
     special = ["<end_of_utterance>", "<image>", "<fake_token_around_image>", "<global-img>", "<pad>"]
     words = [*special, "<unk>", *WORDS]
@@ -76,7 +91,9 @@ def _save(folder, architecture, config, processor):
     model = architecture(config)
     model.generation_config.eos_token_id = 0
     # As with BLIP: the end, and the words that are guessed, come up often.
-    model.lm_head.weight.data[[0, *(6 + WORDS.index(word) for word in ("Yes", "No", "."))]] *= 4
+    model.get_output_embeddings().weight.data[
+        [0, *(6 + WORDS.index(word) for word in ("Yes", "No", "."))]
+    ] *= 4
     model.save_pretrained(folder)
     processor.save_pretrained(folder)
     return str(folder)

@@ -8,7 +8,7 @@ from PIL import Image
 from stumper._errors import InputError
 from stumper._formats.images import clean_image
 from stumper._home import Home
-from stumper_backend.engine.runner import Picture
+from stumper_backend.engine.questions import Picture
 
 STORED_NAME = r"[0-9a-f]{64}\.(?:jpg|png)"
 

@@ -1,6 +1,6 @@
 import torch
 
-from stumper_backend.engine.runner import Picture
+from stumper_backend.engine.questions import Picture
 from stumper_backend.models.interface import finish
 from tests.helpers import picture
 

@@ -23,6 +23,11 @@ def llava_without_chat(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def tiny_blip2(tmp_path_factory):
+    return tiny_models.blip2(tmp_path_factory.mktemp("models") / "tiny-blip2")
+
+
+@pytest.fixture(scope="session")
 def own_model(example_plugin):
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(example_plugin)

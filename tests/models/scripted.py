@@ -32,6 +32,8 @@ class Scripted(Model):
         for index, question in enumerate(questions):
             if question == "crash":
                 raise KeyError("a secret path")
+            if question == "exit":
+                raise SystemExit
             yield index, Answer(question, 0.5)
 
     def hold(self):

@@ -45,7 +45,9 @@ def test_the_benchmark_runs_with_only_torch_and_transformers(tmp_path):
     assert result.returncode == 0, result.stderr
     found = json.loads(result.stdout)
     assert set(found["ratios"]) == RATIOS
-    assert found["same_answers"] == {"blip_as_plain": 1, "smolvlm_as_plain": 1}
+    assert found["same_answers"] == {
+        f"{family}{how}_as_plain": 1 for family in FAMILIES for how in ("", "_batched")
+    }
     assert found["setup"] == {"weights": "random", "transport": "in process", "questions": 8}
     blip = found["timings"]["blip"]
     assert found["ratios"]["warm_blip"] == pytest.approx(

@@ -4,10 +4,19 @@ import pytest
 from PIL import Image
 
 from stumper._demo.photos import sample_photos
-from stumper_backend.engine.runner import Picture
+from stumper_backend.engine.questions import Picture
 from tests.models.asking import alone, assert_same, primed, together
 
-MODELS = ["blip", "smolvlm", "tiny_blip", "tiny_smolvlm", "tiny_llava", "llava_without_chat", "own_model"]
+MODELS = [
+    "blip",
+    "smolvlm",
+    "tiny_blip",
+    "tiny_smolvlm",
+    "tiny_llava",
+    "llava_without_chat",
+    "tiny_blip2",
+    "own_model",
+]
 QUESTIONS = [
     "What color is it on the left, in the part of the picture that is nearest to you?",
     "What is it?",

@@ -17,7 +17,9 @@ class Whole:
     def __init__(self, argument, device):
         self.argument, self.device = argument, device
     def answer(self, images, questions):
-        return [f"{self.argument} {self.device} {image.width}" for image in images]
+        answers = [f"{self.argument} {self.device} {image.width}" for image in images]
+        images[0].thumbnail((8, 8))
+        return answers
 class Nameless(Whole):
     version = None
 class Mute(Whole):
@@ -49,7 +51,8 @@ def plugins(tmp_path, monkeypatch):
 def test_a_plugin_gets_its_argument_the_device_and_whole_images(plugins, runner):
     loaded = load("whole:/some/where:else")
     assert loaded.version == "whole@1"
-    assert runner.ask(loaded.model, noise(0), "What?").result().text == "/some/where:else cpu 64"
+    for _ in range(2):
+        assert runner.ask(loaded.model, noise(0), "What?").result().text == "/some/where:else cpu 64"
 
 
 @pytest.mark.parametrize(
@@ -77,10 +80,14 @@ def test_a_folder_that_is_no_whole_model_is_refused(tiny_blip, tmp_path):
     assert "no config.json" in refusal()
     transformers.GPT2Config().save_pretrained(tmp_path)
     assert "gpt2 model, which does not answer questions about images" in refusal()
+    transformers.BlipConfig(architectures=["BlipForConditionalGeneration"]).save_pretrained(tmp_path)
+    assert "not trained to answer questions" in refusal()
     shutil.copytree(tiny_blip, tmp_path, dirs_exist_ok=True)
     weights = load_file(f"{tiny_blip}/model.safetensors")
     save_file({k: v for k, v in weights.items() if "post_layernorm" not in k}, tmp_path / "model.safetensors")
     assert "lack 2 of its weights" in refusal()
+    save_file({name: weight * torch.inf for name, weight in weights.items()}, tmp_path / "model.safetensors")
+    assert "output is not a number" in refusal()
     (tmp_path / "model.safetensors").unlink()
     torch.save(weights, tmp_path / "pytorch_model.bin")
     assert "model.safetensors" in refusal()
@@ -99,9 +106,13 @@ def test_a_version_loads_once_whatever_its_folder_is_called(tiny_llava, tmp_path
     assert revisions[0] == revisions[1] != revisions[2]
 
 
-def test_a_failed_load_is_tried_again(tiny_blip, tmp_path):
+def test_a_failed_load_is_tried_again_once_a_manager_has_been_told(tiny_blip, tmp_path):
     pool, name = Pool(Loader("cpu")), str(tmp_path / "late")
     assert pool.model(name).exception()
     shutil.copytree(tiny_blip, name)
-    assert pool.model(name).exception()
+    assert (
+        pool.model(name).exception()
+        is pool.model(name).exception()
+        is pool.model(name, retry=True).exception()
+    )
     assert pool.model(name).result().version.startswith("late@")

@@ -107,3 +107,24 @@ def test_a_damaged_image_loses_no_other_answer(photos, own_model, tmp_path, monk
     assert (progress[0], progress[-1]) == ((0, 3), (3, 3))
     assert [row["answer"] for row in load(out)] == ["blue", "red", "green"]
     assert "red" not in asked
+
+
+def test_a_model_that_keeps_failing_stops_the_run_and_its_traceback_goes_to_a_file(
+    photos, own_model, tmp_path, monkeypatch
+):
+    from nearest_colour import NearestColour
+
+    stock, asked = NearestColour._name, set()
+
+    def name(self, pixels, question):
+        asked.add(question)
+        return {}["gone"] if question.isdigit() else stock(self, pixels, question)
+
+    monkeypatch.setattr(NearestColour, "_name", name)
+    file = questions(tmp_path, *({"image_id": 25, "question": str(number)} for number in range(200)))
+    with pytest.raises(
+        stumper.ServerError, match=r"row 1: .*KeyError.* 200 of 200 .*The log is .*out.json.log"
+    ):
+        stumper.predict(file, photos, tmp_path / "out.json", model=own_model)
+    assert "KeyError: 'gone'" in (tmp_path / "out.json.log").read_text()
+    assert len(asked) < 50

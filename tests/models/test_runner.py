@@ -1,4 +1,5 @@
 import time
+import weakref
 from contextlib import closing
 
 import numpy as np
@@ -111,6 +112,30 @@ def test_a_question_that_crashes_the_model_fails_alone(runner):
     model.open.set()
     assert (before.result().text, after.result().text) == ("a", "b")
     assert str(crash.exception()) == "the model failed with KeyError; the log has the details"
+
+
+def test_the_runner_outlives_a_model_that_exits_and_a_device_that_fails(runner, monkeypatch):
+    model = Scripted()
+    assert "SystemExit" in str(runner.ask(model, noise(0), "exit").exception(60))
+    monkeypatch.setattr(torch.cuda, "empty_cache", lambda: 1 / 0)
+    assert "ZeroDivisionError" in str(runner.ask(Scripted(fits=0), noise(0), "a").exception(60))
+    assert runner.ask(model, noise(0), "a").result(60).text == "a"
+
+
+def test_a_very_long_question_pads_few_others(runner):
+    model = Scripted()
+    answers = ask_while_busy(runner, model, ["a", "b", "长" * 2000, "c"])
+    model.open.set()
+    answers[-1].result()
+    assert [len(batch) for batch in model.batches] == [2, 1, 1]
+
+
+def test_the_cache_does_not_keep_an_images_file(runner):
+    model, image = Scripted(), noise(0)
+    runner.ask(model, image, "a").result()
+    kept, image = weakref.ref(image), None
+    runner.ask(model, noise(1), "a").result()
+    assert kept() is None
 
 
 def test_an_answer_is_one_short_line(runner):

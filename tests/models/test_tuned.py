@@ -120,7 +120,7 @@ def test_the_device_is_the_best_present_unless_one_is_named(monkeypatch):
     with pytest.raises(Exception, match="no device cuda:2"):
         choose_device("cuda:2")
     found = [precision(torch.device(each), torch.bfloat16) for each in ("cpu", "mps", "cuda")]
-    assert found == [torch.float32, torch.float16, torch.bfloat16]
+    assert found == [torch.float32, torch.bfloat16, torch.bfloat16]
     assert precision(torch.device("cuda"), torch.float32) == torch.float16
 
 

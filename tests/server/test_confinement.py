@@ -167,7 +167,7 @@ def test_revoking_ends_the_link_and_its_logins_and_frees_the_task(server, new_st
     [person] = study.invite(names=["Kim"])
     tab, old_tab = Browser(person["link"]), Browser(person["link"])
     task = tab.next_task()
-    study.revoke("Kim")
+    study.revoke("kim")
     assert slots(study, "write") == {"open": 3}
     with refused(403, "signed_out"):
         tab.ask(task, "What?")

@@ -44,6 +44,7 @@ def run(work: Workload, weights: str, writers: Sequence[int], say: Callable[[str
             timings[family] = {name: _summary(values) for name, values in times.items()}
             timings[family]["whole_image_seconds"] = whole
             same[f"{family}_as_plain"] = _share(answers["tuned"], answers["plain"])
+            same[f"{family}_batched_as_plain"] = _share(bench.in_batches(family), answers["plain"])
             if device.type != "cpu":
                 on_cpu = [bench.timed((f"cpu {family}", *question))[1] for question in work.questions]
                 same[f"{family}_as_cpu"] = _share(answers["tuned"], on_cpu)
@@ -92,6 +93,10 @@ class _Bench:
                 times[name].append(seconds)
                 answers[path].append(answer)
         return times, answers
+
+    def in_batches(self, family: str) -> list[str]:
+        with ThreadPoolExecutor(2 * IMAGES) as threads:
+            return list(threads.map(lambda each: self._ask(f"tuned {family}", *each), self._work.questions))
 
     def whole_image(self, contender: str) -> float:
         unseen = len(self._work.images) - 1

@@ -15,7 +15,8 @@ from stumper._errors import ServerError
 from stumper._models import cache_bytes
 from stumper_backend.bench.contenders import load_contender
 from stumper_backend.engine.pool import Pool
-from stumper_backend.engine.runner import Picture, Runner
+from stumper_backend.engine.questions import Picture
+from stumper_backend.engine.runner import Runner
 
 # Takes a contender's name, an image's index and a question. The first call for a name loads it.
 Ask = Callable[[str, int, str], str]

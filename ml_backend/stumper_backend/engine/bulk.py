@@ -8,7 +8,8 @@ from itertools import islice
 from typing import TypeVar
 
 from stumper._errors import StumperError
-from stumper_backend.engine.runner import Picture, Runner
+from stumper_backend.engine.questions import Picture
+from stumper_backend.engine.runner import Runner
 from stumper_backend.models.interface import Answer, Model
 
 Tag = TypeVar("Tag")

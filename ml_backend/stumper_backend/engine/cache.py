@@ -16,19 +16,21 @@ class Cache:
 
     def __init__(self, limit: int) -> None:
         self.limit, self.used = limit, 0
-        self._values: OrderedDict[Hashable, Any] = OrderedDict()
+        self._values: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
 
     def get(self, key: Hashable) -> Any:
-        if key in self._values:
-            self._values.move_to_end(key)
-        return self._values.get(key)
+        if key not in self._values:
+            return None
+        self._values.move_to_end(key)
+        return self._values[key][0]
 
     def put(self, key: Hashable, value: Any) -> None:
-        if key not in self._values and _size(value) <= self.limit:
-            self.trim(self.limit - _size(value))
-            self._values[key] = value
-            self.used += _size(value)
+        if key not in self._values and (size := _size(value)) <= self.limit:
+            self.trim(self.limit - size)
+            self._values[key] = (value, size)
+            self.used += size
 
     def trim(self, most: int) -> None:
         while self.used > most:
-            self.used -= _size(self._values.popitem(last=False)[1])
+            _, (_, size) = self._values.popitem(last=False)
+            self.used -= size

@@ -1,8 +1,10 @@
 """Loads each model version once, in the background."""
 
 import logging
+import math
 import os
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -10,13 +12,15 @@ from pathlib import Path
 
 import torch
 
-from stumper._errors import InputError
+from stumper._errors import InputError, StumperError
 from stumper._models import wanted_device
 from stumper_backend.models import own, pretrained
-from stumper_backend.models.device import choose_device
+from stumper_backend.models.device import choose_device, release_memory
 from stumper_backend.models.interface import Model, finish
 
 logger = logging.getLogger(__name__)
+
+_RETRY_AFTER_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,8 @@ def _tried(model: Model) -> Model:
     from PIL import Image
 
     image = model.prime(finish(model.encode(Image.new("RGB", (320, 240), "gray"))))
-    list(model.answer([image], ["What color is this?"]))
+    for _, answer in model.answer([image], ["What color is this?"]):
+        answer.checked()
     return model
 
 
@@ -64,10 +69,13 @@ class Pool:
     def __init__(self, loader: Callable[[str], Loaded]) -> None:
         self._loader, self._lock, self._one_at_a_time = loader, threading.Lock(), threading.Lock()
         self._models: dict[str, Future[Loaded]] = {}
+        self._retry_at: dict[str, float] = {}
 
-    def model(self, name: str) -> Future[Loaded]:
-        """A failed load is handed out once, and tried again on the call after that."""
+    def model(self, name: str, *, retry: bool = False) -> Future[Loaded]:
+        """A load that failed is tried again after a while, or once a caller with `retry` has been told."""
         with self._lock:
+            if self._retry_at.get(name, math.inf) <= time.monotonic():
+                del self._models[name], self._retry_at[name]
             if name not in self._models:
                 self._models[name] = Future()
                 # The thread must end with the load: while another one owns OpenMP workers, the runner's
@@ -75,17 +83,21 @@ class Pool:
                 threading.Thread(target=self._load, args=(name, self._models[name]), daemon=True).start()
             found = self._models[name]
             if found.done() and found.exception():
-                del self._models[name]
+                self._retry_at.setdefault(name, time.monotonic() + _RETRY_AFTER_SECONDS)
+                if retry:
+                    self._retry_at[name] = 0
             return found
 
     def _load(self, name: str, future: Future[Loaded]) -> None:
         with self._one_at_a_time:
             try:
-                future.set_result(self._loader(name))
+                loaded = self._loader(name)
+                release_memory()
+                future.set_result(loaded)
             except (Exception, SystemExit) as error:
                 logger.info("Cannot load %s", name, exc_info=True)
                 # Models' own code fails in every way, and the first line usually names the cause.
                 cause = (str(error).strip() or repr(error)).splitlines()[0]
-                if not isinstance(error, InputError):
+                if not isinstance(error, StumperError):
                     cause = f"{type(error).__name__}: {cause}"
                 future.set_exception(InputError(f"the model {name} cannot be loaded: {cause}"))

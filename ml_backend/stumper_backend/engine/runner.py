@@ -6,52 +6,21 @@ Questions that wait together are answered as a batch. Images are encoded in betw
 import logging
 import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future, InvalidStateError
-from contextlib import suppress
-from dataclasses import dataclass, field
+from concurrent.futures import Future
 from typing import Any
 
 import torch
 
-from stumper._errors import InputError, ServerError, StumperError
 from stumper_backend.engine.cache import Cache
+from stumper_backend.engine.questions import Key, Picture, Question, as_failure, next_batch
 from stumper_backend.models.device import is_out_of_memory, release_memory
 from stumper_backend.models.interface import Answer, Model, Steps
 
 logger = logging.getLogger(__name__)
 
 _MOST_IMAGES_AHEAD = 128
-_LONGEST_ANSWER = 300
 # Memory may have been short only for a while, as when another process held the GPU.
 _REGROW_AFTER_SECONDS = 60
-
-
-@dataclass(frozen=True)
-class Picture:
-    # Stands for the content: equal keys mean equal pixels.
-    key: str
-    open: Callable[[], Any] = field(compare=False)
-
-
-_Key = tuple[Model, Picture]
-
-
-@dataclass(eq=False)
-class _Question:
-    key: _Key
-    text: str
-    answer: Future[Answer] = field(default_factory=Future)
-    primed: Any = None
-
-    def end(self, outcome: Answer | StumperError) -> None:
-        with suppress(InvalidStateError):  # It has been cancelled.
-            if isinstance(outcome, Answer):
-                # A database cannot store every character.
-                text = "".join(each for each in " ".join(outcome.text.split()) if each.isprintable())
-                self.answer.set_result(outcome._replace(text=text[:_LONGEST_ANSWER]))
-            else:
-                self.answer.set_exception(outcome)
 
 
 class Runner:
@@ -59,8 +28,8 @@ class Runner:
         # An image whose keys and values were dropped is quick to restore while its embeddings remain.
         self._embeddings, self._primed = Cache(cache_bytes // 8), Cache(cache_bytes * 7 // 8)
         self._changed, self._closed = threading.Condition(), False
-        self._questions: list[_Question] = []
-        self._encodings: dict[_Key, Steps[Any]] = {}
+        self._questions: list[Question] = []
+        self._encodings: dict[Key, Steps[Any]] = {}
         self._smaller_batches: dict[Model, tuple[int, float]] = {}
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
@@ -73,12 +42,12 @@ class Runner:
         """Encodes an image when there is time, for questions to come."""
         with self._changed:
             if len(self._encodings) < _MOST_IMAGES_AHEAD:
-                self._encoding((model, picture))
+                self._begin_encoding(model, picture)
                 self._changed.notify()
 
     def ask(self, model: Model, picture: Picture, text: str) -> Future[Answer]:
         """Cancel the future if nobody waits for it any more."""
-        question = _Question((model, picture), text)
+        question = Question(model, picture, text)
         with self._changed:
             self._questions.append(question)
             self._changed.notify()
@@ -93,7 +62,15 @@ class Runner:
     @torch.inference_mode()
     def _run(self) -> None:
         while not self._closed:
-            self._turn()
+            try:
+                self._turn()
+            except Exception as error:
+                # Such as a lost GPU. Without this thread, every later question would wait for ever.
+                with self._changed:
+                    self._encodings.clear()
+                    failure, waiting = as_failure(error), list(self._questions)
+                for question in waiting:
+                    question.end(failure)
 
     def _turn(self) -> None:
         with self._changed:
@@ -103,15 +80,15 @@ class Runner:
                 if question.primed is None:
                     question.primed = self._primed.get(question.key)
             ready = [each for each in self._questions if each.primed is not None]
-            awaited = next((each.key for each in self._questions if each.primed is None), None)
+            if awaited := next((each for each in self._questions if each.primed is None), None):
+                self._begin_encoding(awaited.model, awaited.picture)
             ahead = next(iter(self._encodings), None)
         started = time.monotonic()
         if ready:
-            model = ready[0].key[0]
-            self._answer(model, [each for each in ready if each.key[0] is model][: self._batch_limit(model)])
+            self._answer(ready[0].model, next_batch(ready, self._batch_limit(ready[0].model)))
         if awaited:
             # It gets as long as the batch took, so that a stream of questions cannot starve it.
-            self._advance(awaited, seconds=time.monotonic() - started)
+            self._advance(awaited.key, seconds=time.monotonic() - started)
         elif ahead and not ready:
             self._advance(ahead, seconds=0)
 
@@ -119,14 +96,14 @@ class Runner:
         limit, until = self._smaller_batches.get(model, (0, 0.0))
         return limit if limit and time.monotonic() < until else model.batch_limit
 
-    def _answer(self, model: Model, batch: list[_Question]) -> None:
+    def _answer(self, model: Model, batch: list[Question]) -> None:
         """Questions left unanswered come round again."""
         try:
             for index, answer in model.answer([each.primed for each in batch], [each.text for each in batch]):
-                batch[index].end(answer)
+                batch[index].end(answer.checked())
             return
-        except Exception as error:
-            failure, out_of_memory = _failure(error), is_out_of_memory(error)
+        except (Exception, SystemExit) as error:
+            failure, out_of_memory = as_failure(error), is_out_of_memory(error)
         # Here the traceback, and the tensors that it held, are gone.
         if out_of_memory and len(batch) > 1:
             self._smaller_batches[model] = (len(batch) // 2, time.monotonic() + _REGROW_AFTER_SECONDS)
@@ -139,12 +116,11 @@ class Runner:
         elif not (out_of_memory and self._free_memory()):
             batch[0].end(failure)
 
-    def _encoding(self, key: _Key) -> Steps[Any]:
-        with self._changed:
-            return self._encodings.setdefault(key, self._encode(key))
+    def _begin_encoding(self, model: Model, picture: Picture) -> None:
+        self._encodings.setdefault((model, picture.key), self._encode(model, picture))
 
-    def _encode(self, key: _Key) -> Steps[Any]:
-        model, picture = key
+    def _encode(self, model: Model, picture: Picture) -> Steps[Any]:
+        key = (model, picture.key)
         if (primed := self._primed.get(key)) is None:
             if (embeddings := self._embeddings.get(key)) is None:
                 embeddings = yield from model.encode(picture.open())
@@ -156,8 +132,8 @@ class Runner:
                 self._embeddings.put(key, embeddings)
         return primed
 
-    def _advance(self, key: _Key, seconds: float) -> None:
-        steps, until = self._encoding(key), time.monotonic() + seconds
+    def _advance(self, key: Key, seconds: float) -> None:
+        steps, until = self._encodings[key], time.monotonic() + seconds
         primed, failure, out_of_memory = None, None, False
         try:
             next(steps)
@@ -166,8 +142,8 @@ class Runner:
             return
         except StopIteration as end:
             primed = end.value
-        except Exception as error:
-            failure, out_of_memory = _failure(error), is_out_of_memory(error)
+        except (Exception, SystemExit) as error:
+            failure, out_of_memory = as_failure(error), is_out_of_memory(error)
         with self._changed:
             del self._encodings[key]
             waiting = [each for each in self._questions if each.key == key]
@@ -184,13 +160,3 @@ class Runner:
             cache.trim(cache.used // 2)
         release_memory()
         return had_some
-
-
-def _failure(error: Exception) -> StumperError:
-    if isinstance(error, InputError):
-        return InputError(str(error))
-    if is_out_of_memory(error):
-        logger.warning("Out of memory: %s", error)
-        return ServerError("the model ran out of memory")
-    logger.error("A model failed", exc_info=error)
-    return ServerError(f"the model failed with {type(error).__name__}; the log has the details")

@@ -23,23 +23,23 @@ class _Tree:
     def __init__(self, trunk: Tokens, guesses: Sequence[Tokens]) -> None:
         self.tokens = list(trunk)
         self.tip = len(trunk) - 1
-        self.paths = [list(range(node + 1)) for node in range(len(trunk))]
+        # For the tip and each guess, the guesses that lead to it.
+        self.paths: dict[int, list[int]] = {self.tip: []}
         self.children: dict[tuple[int, int], int] = {}
         for guess in guesses:
             node = self.tip
             for token in guess:
                 if (node, token) not in self.children:
                     self.children[node, token] = len(self.tokens)
-                    self.paths.append([*self.paths[node], len(self.tokens)])
+                    self.paths[len(self.tokens)] = [*self.paths[node], len(self.tokens)]
                     self.tokens.append(token)
                 node = self.children[node, token]
 
+    def depth(self, node: int) -> int:
+        return min(node, self.tip) + len(self.paths.get(node, ()))
+
     def sees(self, node: int, width: int) -> list[bool]:
-        """Padding sees the first token, since attention to nothing is undefined."""
-        seen = [False] * width
-        for each in self.paths[node if node < len(self.paths) else 0]:
-            seen[each] = True
-        return seen
+        return [each <= self.tip or each in self.paths[node] for each in range(width)]
 
 
 @dataclass
@@ -137,10 +137,13 @@ def _pass(trees: list[_Tree], visible: Tensor, past: list[Tensor], extras: list[
     width = max(rows.lengths)
     nodes = [(row, tree, node) for row, tree in enumerate(trees) for node in range(len(tree.tokens))]
     starts = visible.sum(1).tolist()
-    ancestors = tensor([[tree.sees(node, width) for node in range(width)] for tree in trees])
+    ancestors = visible.new_ones(len(trees), width, width).tril()
+    if guessed := [(row, tree, node) for row, tree, node in nodes if node > tree.tip]:
+        places = tensor([(row, node) for row, _, node in guessed])
+        ancestors[places[:, 0], places[:, 1]] = tensor([tree.sees(node, width) for _, tree, node in guessed])
     return Pass(
         tokens=tensor([tree.tokens[node] for _, tree, node in nodes]),
-        positions=tensor([starts[row] + len(tree.paths[node]) - 1 for row, tree, node in nodes]),
+        positions=tensor([starts[row] + tree.depth(node) for row, tree, node in nodes]),
         rows=rows,
         past=past,
         extras=extras,

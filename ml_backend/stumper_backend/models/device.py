@@ -1,5 +1,8 @@
 """Where models run, and at what precision."""
 
+import ctypes
+import gc
+
 import torch
 
 from stumper._errors import InputError
@@ -19,7 +22,7 @@ def precision(device: torch.device, stored: object) -> torch.dtype:
     """Half precision is slower on most CPUs. A model trained in bfloat16 may overflow float16."""
     if device.type == "cpu":
         return torch.float32
-    if stored == torch.bfloat16 and device.type == "cuda" and torch.cuda.is_bf16_supported(False):
+    if stored == torch.bfloat16 and (device.type == "mps" or torch.cuda.is_bf16_supported(False)):
         return torch.bfloat16
     return torch.float16
 
@@ -33,6 +36,10 @@ def is_out_of_memory(error: BaseException) -> bool:
 
 
 def release_memory() -> None:
+    gc.collect()
+    # glibc keeps what is freed: after the default pool has loaded, 0.9 GB.
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
     torch.cuda.empty_cache()
     if torch.backends.mps.is_available():
         torch.mps.empty_cache()

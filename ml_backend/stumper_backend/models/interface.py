@@ -1,8 +1,11 @@
 """What the engine asks of a model, whatever its family."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
+
+from stumper._errors import ServerError
 
 Result = TypeVar("Result")
 # Long work that pauses at each `yield`, so that waiting questions can go first.
@@ -15,6 +18,12 @@ class Answer(NamedTuple):
     text: str
     # The probability of the answer's tokens. It does not compare between models.
     score: float | None = None
+
+    def checked(self) -> "Answer":
+        """A network that overflows says nothing, and every writer would beat it."""
+        if self.score is not None and math.isnan(self.score):
+            raise ServerError("the model's output is not a number; it may overflow in half precision")
+        return self
 
 
 class Model(ABC):

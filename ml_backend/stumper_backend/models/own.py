@@ -31,7 +31,9 @@ class Own(Model):
         return encoded
 
     def answer(self, images: Sequence[Any], questions: Sequence[str]) -> Iterator[tuple[int, Answer]]:
-        answers = self._model.answer(list(images), list(questions))
+        # Code such as `image.thumbnail` must not change what is cached.
+        own = list(images) if hasattr(self._model, "encode") else [each.copy() for each in images]
+        answers = self._model.answer(own, list(questions))
         if not isinstance(answers, list) or [isinstance(each, str) for each in answers] != [True] * len(
             images
         ):

@@ -70,6 +70,8 @@ def _stock(name: str, device: torch.device, *, offline: bool) -> tuple[Any, Any]
     family = family_of(config)
     if family is not Blip and type(config) not in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
         raise InputError(f"it is a {config.model_type} model, which does not answer questions about images")
+    if family is not Blip and config.model_type == "blip":
+        raise InputError("it is a BLIP that was not trained to answer questions; BLIP-VQA was")
     builder: Any = (
         transformers.BlipForQuestionAnswering if family is Blip else transformers.AutoModelForImageTextToText
     )

@@ -26,7 +26,11 @@ class Prompter:
         if self._bare:
             return question
         if not self._template:
-            return f"{self._image_token}Question: {question} Answer:"
+            if type(self._processor).__name__ == "PaliGemmaProcessor":
+                return f"{self._image_token}answer en {question}"
+            # BLIP-2's and InstructBLIP's processors add the image's tokens themselves.
+            image = "" if getattr(self._processor, "num_query_tokens", None) else self._image_token
+            return f"{image}Question: {question} Answer:"
         text = f"{question}\n{_BRIEFLY}"
         if self._known:
             return self._known.format(text)

@@ -11,7 +11,7 @@ from stumper._formats.image_files import MAX_BYTES
 from stumper._home import Home
 from stumper._sdk.api import Api
 from stumper_backend import pictures
-from stumper_backend.engine.runner import Picture
+from stumper_backend.engine.questions import Picture
 
 # Uploads, local files and storage that Label Studio proxies. Its token is spent on nothing else.
 _MEDIA_PATH = re.compile(r"/(data/upload/|data/local-files/\?|storage-data/uploaded/\?|tasks/\d+/resolve/\?)")

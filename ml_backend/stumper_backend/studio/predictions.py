@@ -9,7 +9,8 @@ from typing import Any
 from stumper._errors import InputError, StumperError
 from stumper._models import MAX_QUESTION_LENGTH
 from stumper_backend.engine.bulk import answer_all
-from stumper_backend.engine.runner import Picture, Runner
+from stumper_backend.engine.questions import Picture
+from stumper_backend.engine.runner import Runner
 from stumper_backend.models.interface import Answer, Model
 from stumper_backend.studio.label_config import Blank, blanks_in
 from stumper_backend.studio.media import Media

@@ -13,7 +13,7 @@ from stumper._models import MAX_QUESTION_LENGTH
 from stumper._validation import validate
 from stumper_backend import pictures
 from stumper_backend.engine.pool import Loaded
-from stumper_backend.engine.runner import Picture
+from stumper_backend.engine.questions import Picture
 from stumper_backend.web.service import Service
 
 
@@ -40,7 +40,7 @@ def routes(service: Service) -> Blueprint:
 
     @live.post("/load")
     def load() -> ResponseReturnValue:
-        loading = service.pool.model(validate(_Load, request.json).model)
+        loading = service.pool.model(validate(_Load, request.json).model, retry=True)
         if not loading.done():
             return {"state": "loading"}
         if error := loading.exception():

@@ -91,13 +91,15 @@ def _live_answer(model: str, image: str, question: str, timeout: float) -> dict[
     raise Refused(503, "no_answer", f"{problem} That did not cost you a try. Please ask again in a moment.")
 
 
+def not_awaiting_verdict() -> Refused:
+    return Refused(409, "stale", "That answer is not waiting for a verdict; you may have another tab open.")
+
+
 def judge(annotator: Annotator, task_id: int, number: int, verdict: str) -> dict[str, Any]:
     with holding(annotator, task_id) as lease:
         attempt = next((each for each in own_attempts(lease) if each.number == number), None)
         if attempt is None or attempt.verdict not in ("", verdict):
-            raise Refused(
-                409, "stale", "That answer is not waiting for a verdict; you may have another tab open."
-            )
+            raise not_awaiting_verdict()
         attempt.verdict = verdict
         attempt.save(update_fields=["verdict"])
         return progress(lease)

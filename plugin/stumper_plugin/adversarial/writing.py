@@ -57,9 +57,7 @@ class Writing(StageRules):
 
 def _claim(tried: list[Attempt], number: int, answer: str) -> None:
     if not tried or tried[-1].number != number or tried[-1].verdict:
-        raise Refused(
-            409, "stale", "That answer is not waiting for a verdict; you may have another tab open."
-        )
+        raise attempts.not_awaiting_verdict()
     if same_answer(answer, tried[-1].model_answer):
         raise Refused(
             422,

@@ -4,8 +4,7 @@ from django.contrib.auth import logout
 from django.contrib.staticfiles.views import serve
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import redirect, render
-from django.utils.cache import add_never_cache_headers
+from django.shortcuts import redirect
 
 from stumper_plugin.annotator.guard import AnnotatorRequest
 from stumper_plugin.annotator.links import SESSION_KEY, link_digest
@@ -62,10 +61,7 @@ def stream(request: AnnotatorRequest, project_id: int) -> HttpResponse:
         return refuse(request)
     if request.GET.get("labeling") != "1" or request.GET.keys() - {"labeling", "tab"}:
         return redirect(stream_url(stage))
-    study = stage.study.settings
-    response = render(request, f"stumper/{study.kind}/{stage.name}.html", {"study": study})
-    add_never_cache_headers(response)
-    return response
+    return notice(request, f"{stage.study.settings.kind}/{stage.name}")
 
 
 @only("GET")

@@ -86,7 +86,10 @@ def _renewed(annotator: Annotator, wanted: Invitation) -> Annotator:
 @transaction.atomic
 def revoke(study: Study, name: str) -> dict[str, Any]:
     """Ends the link and its logins, and returns the held task to the pool. Their answers stay."""
-    annotator = study.annotators.filter(name=name).select_for_update(no_key=True).first()
+    same = [
+        pk for pk, each in study.annotators.values_list("pk", "name") if each.casefold() == name.casefold()
+    ]
+    annotator = study.annotators.filter(pk__in=same).select_for_update(no_key=True).first()
     if annotator is None:
         raise InputError(f"{study.name} has no annotator named {name!r}")
     annotator.link_digest = ""

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 
 from stumper import InputError
 from stumper._settings import ADJUSTABLE, StudySettings
@@ -11,8 +12,12 @@ from stumper_plugin.models import Stage, Study
 from stumper_plugin.studio import accounts, projects
 
 
+def managed_by(manager: Any) -> QuerySet[Study]:
+    return Study.objects.filter(organization_id=accounts.organization_of(manager))
+
+
 def find(manager: Any, name: str) -> Study:
-    studies = Study.objects.filter(organization_id=accounts.organization_of(manager))
+    studies = managed_by(manager)
     if study := studies.filter(name=name).first():
         return study
     known = ", ".join(studies.values_list("name", flat=True)[:20]) or "none yet"
@@ -33,9 +38,7 @@ def models_still_loading(settings: StudySettings) -> list[str]:
 
 def update(manager: Any, settings: StudySettings) -> bool:
     """Returns False if there is no such study. Settings that results depend on never change."""
-    study = Study.objects.filter(
-        organization_id=accounts.organization_of(manager), name=settings.name
-    ).first()
+    study = managed_by(manager).filter(name=settings.name).first()
     if study is None:
         return False
     old, new = study.settings.model_dump(), settings.model_dump()

@@ -66,7 +66,7 @@ class ManagerView(APIView):
 
 class Studies(ManagerView):
     def get(self, request: Request) -> Response:
-        own = Study.objects.filter(organization_id=accounts.organization_of(request.user))
+        own = studies.managed_by(request.user)
         return Response(list(own.order_by("pk").values_list("name", flat=True)))
 
     def post(self, request: Request) -> Response:

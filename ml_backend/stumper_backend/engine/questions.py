@@ -1,0 +1,72 @@
+"""A question that waits for the runner, and how it ends."""
+
+import logging
+from collections.abc import Callable
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from stumper._errors import InputError, ServerError, StumperError
+from stumper_backend.models.device import is_out_of_memory
+from stumper_backend.models.interface import Answer, Model
+
+logger = logging.getLogger(__name__)
+
+_LONGEST_ANSWER = 300
+# Attention pads a batch to its longest question, so a very long one gets little company.
+_PADDED_BYTES = 6000
+# A model, and an image's content.
+Key = tuple[Model, str]
+
+
+@dataclass(frozen=True)
+class Picture:
+    # Stands for the content: equal keys mean equal pixels.
+    key: str
+    open: Callable[[], Any]
+
+
+@dataclass(eq=False)
+class Question:
+    model: Model
+    picture: Picture
+    text: str
+    answer: Future[Answer] = field(default_factory=Future)
+    primed: Any = None
+
+    @property
+    def key(self) -> Key:
+        return self.model, self.picture.key
+
+    def end(self, outcome: Answer | StumperError) -> None:
+        with suppress(InvalidStateError):  # It has been cancelled.
+            if isinstance(outcome, Answer):
+                # A database cannot store every character.
+                text = "".join(each for each in " ".join(outcome.text.split()) if each.isprintable())
+                self.answer.set_result(outcome._replace(text=text[:_LONGEST_ANSWER]))
+            else:
+                self.answer.set_exception(outcome)
+
+
+def next_batch(ready: list[Question], limit: int) -> list[Question]:
+    """The oldest question, and those after it for the same model."""
+    batch: list[Question] = []
+    longest = 0
+    for question in (each for each in ready if each.model is ready[0].model):
+        longest = max(longest, len(question.text.encode(errors="replace")))
+        if batch and (len(batch) == limit or longest * (len(batch) + 1) > _PADDED_BYTES):
+            break
+        batch.append(question)
+    return batch
+
+
+def as_failure(error: BaseException) -> StumperError:
+    """An error that is safe to send, and that holds no tensors through a traceback."""
+    if isinstance(error, InputError | ServerError):
+        return type(error)(str(error))
+    if is_out_of_memory(error):
+        logger.warning("Out of memory: %s", error)
+        return ServerError("the model ran out of memory")
+    logger.error("A model failed", exc_info=error)
+    return ServerError(f"the model failed with {type(error).__name__}; the log has the details")
