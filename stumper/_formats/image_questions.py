@@ -26,7 +26,11 @@ def read_image_questions(path: Path, folder: Path) -> list[ImageQuestion]:
     names = image_files.ImageNames((image_files.shown_name(each, folder), each) for each in files)
     rows = []
     for number, (raw, row) in enumerate(zip(records.rows, parsed, strict=True), 1):
-        where, name, question = f"{path}, row {number}", row.image or row.image_id, row.question.strip()
+        where, name, question = (
+            f"{path}, row {number}",
+            row.image or row.image_id,
+            " ".join(row.question.split()),
+        )
         try:
             if not name:
                 raise InputError("it has neither 'image' nor 'image_id'")

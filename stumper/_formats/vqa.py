@@ -37,7 +37,7 @@ class _Row(_Lenient):
 
 
 class Question(_Row):
-    question: str
+    question: Text
     image_id: Id | None = None
     image: Text | None = Field(
         default=None, validation_alias=AliasChoices("image", "image_name", "file_name")

@@ -4,8 +4,9 @@ import pytest
 from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin
 
 from stumper import InputError
+from stumper._formats.image_questions import read_image_questions
 from stumper._formats.images import clean_image
-from tests.helpers import picture
+from tests.helpers import dump, picture
 
 PLACE = "Lighthouse Lane"
 
@@ -101,3 +102,10 @@ def test_no_colour_profile_is_left_for_the_browser_alone_to_apply(format):
 def test_an_unreadable_image_says_why(data, message):
     with pytest.raises(InputError, match=message):
         clean_image(data)
+
+
+def test_a_question_reads_the_same_however_its_spaces_and_accents_were_saved(tmp_path):
+    picture(0).save(tmp_path / "COCO_val2014_000000000025.jpg")
+    rows = [{"question_id": 7.0, "image_id": 25, "question": " Is it\u00a0a cafe\u0301?\n"}]
+    [row] = read_image_questions(dump(tmp_path / "questions.json", rows), tmp_path)
+    assert (repr(row.question_id), row.question) == ("7", "Is it a caf\u00e9?")
