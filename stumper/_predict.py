@@ -63,8 +63,8 @@ def _answer(
     from stumper_backend.engine.runner import Runner
 
     report = progress or (lambda done, total: None)
-    report(0, len(rows))
     loaded = Pool(Loader(device)).model(name).result()
+    report(0, len(rows))
     answers, failures = dict[ImageQuestion, str](), list[StumperError]()
 
     def fail(row: ImageQuestion, error: StumperError) -> None:
@@ -82,6 +82,7 @@ def _answer(
                 yield (row, key), picture, row.question
             else:
                 answers[row] = earlier
+                report(len(answers), len(rows))
 
     picture_of = lru_cache(1)(lambda image: pictures.from_bytes(image_files.read_file(image)))
     with _logging_to(log := journal.path.with_suffix(".log")), closing(Runner(_CACHE_BYTES)) as runner:
@@ -105,10 +106,8 @@ def _answer(
 @contextmanager
 def _logging_to(path: Path) -> Iterator[None]:
     """A model's traceback goes to a file, which is made only if there is one."""
-    logger, handler = (
-        logging.getLogger("stumper_backend"),
-        logging.FileHandler(path, encoding="utf-8", delay=True),
-    )
+    logger = logging.getLogger("stumper_backend")
+    handler = logging.FileHandler(path, encoding="utf-8", delay=True)
     handler.setLevel(logging.WARNING)
     logger.addHandler(handler)
     try:

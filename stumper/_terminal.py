@@ -49,9 +49,19 @@ def progress_bar(console: Console, text: str) -> Iterator[Callable[[int, int], N
         TimeElapsedColumn(),
         TimeRemainingColumn(),
     )
-    with Progress(*columns, console=console, transient=True) as bar:
-        task = bar.add_task(text, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+    bar = Progress(*columns, console=console, transient=True)
+
+    def report(done: int, total: int) -> None:
+        # It appears with the first count, so that it does not cover what comes before, such as a download.
+        if not bar.task_ids:
+            bar.add_task(text)
+            bar.start()
+        bar.update(bar.task_ids[0], completed=done, total=total)
+
+    try:
+        yield report
+    finally:
+        bar.stop()
 
 
 def _progress_lines(console: Console, text: str) -> Callable[[int, int], None]:

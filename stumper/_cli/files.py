@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -21,8 +22,14 @@ def predict(
     as_json: AsJson = False,
 ) -> None:
     """Answer a file of questions with a model. Run it again to resume."""
-    with progress_bar(output.err, "Answering") as progress:
-        result = stumper.predict(questions, images, out, model=model, device=device, progress=progress)
+    output.err.print(f"Loading {model} ...")
+    try:
+        with progress_bar(output.err, "Answering") as progress:
+            result = stumper.predict(questions, images, out, model=model, device=device, progress=progress)
+    except KeyboardInterrupt:
+        output.err.print("Stopped. The same command carries on from here.")
+        # An orderly exit would abort in a thread that is still loading the model.
+        os._exit(130)
     show(
         result,
         as_json,

@@ -53,11 +53,7 @@ class Served:
 
 @contextmanager
 def standalone(home: Home, console: Console, model: str, host: str, port: int) -> Iterator[Served]:
-    if not (os.environ.get("LABEL_STUDIO_URL") and os.environ.get("LABEL_STUDIO_API_KEY")):
-        raise InputError(
-            "set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY (a personal access token), "
-            "so that the backend can fetch images from that Label Studio"
-        )
+    _check_label_studio(console)
     home.make()
     port, given = free_port(host, port), os.environ.get("STUMPER_BACKEND_SECRET")
     url, secret = reachable_url(host, port), given or home.keys()["backend_secret"]
@@ -74,3 +70,20 @@ def standalone(home: Home, console: Console, model: str, host: str, port: int) -
         yield Served(url, version, where, supervisor)
     finally:
         supervisor.stop()
+
+
+def _check_label_studio(console: Console) -> None:
+    """With a wrong key the backend would connect, and then give no predictions."""
+    from stumper._sdk.api import Api
+
+    url, key = os.environ.get("LABEL_STUDIO_URL", ""), os.environ.get("LABEL_STUDIO_API_KEY")
+    if not (url.startswith(("http://", "https://")) and key):
+        raise InputError(
+            "set LABEL_STUDIO_URL (such as http://localhost:8080) and LABEL_STUDIO_API_KEY "
+            "(a personal access token), so that the backend can fetch images from that Label Studio"
+        )
+    try:
+        with Api(url, key).streaming("/api/current-user/whoami", timeout=20):
+            pass
+    except ServerError as error:
+        console.print(f"Warning: {error} Until it answers, tasks get no predictions.")

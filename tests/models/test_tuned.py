@@ -59,11 +59,11 @@ def test_smolvlm_gives_what_stock_generate_gives(loaded, smolvlm):
         assert Prompter(processor).prompt(question) == prompt
         inputs = processor(images=photo, text=prompt, return_tensors="pt")
         tokens = network.generate(**inputs, max_new_tokens=20)[0, inputs.input_ids.shape[1] :]
-        expected.append(processor.decode(tokens, skip_special_tokens=True).strip().removesuffix("."))
+        expected.append(processor.decode(tokens, skip_special_tokens=True).strip().removesuffix(".").lower())
     model = loaded(smolvlm).model
     assert isinstance(model, SmolVlm)
     assert [each.text for each in together(model, [primed(model, photo)] * 2, questions)] == expected
-    assert expected[0] == "Yes"
+    assert expected[0] == "yes"
 
 
 @TINY

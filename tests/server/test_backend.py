@@ -63,7 +63,8 @@ def test_health_and_setup_answer_while_every_place_in_the_queue_is_taken(tmp_pat
 @pytest.mark.parametrize(
     ("variables", "cause"),
     [
-        ({"LABEL_STUDIO_API_KEY": ""}, "set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY"),
+        ({"LABEL_STUDIO_API_KEY": ""}, "set LABEL_STUDIO_URL"),
+        ({"LABEL_STUDIO_URL": "localhost"}, "such as http://localhost:8080"),
         ({"STUMPER_CACHE_MB": "2 GB"}, "STUMPER_CACHE_MB must be a whole number"),
         ({"STUMPER_DEVICE": "gpu"}, "the device must be"),
     ],

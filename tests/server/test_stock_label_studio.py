@@ -154,6 +154,14 @@ def test_a_stock_project_gets_predictions_and_shows_them(studio, example_plugin,
         assert studio.login["token"] not in printed
 
 
+def test_a_wrong_key_is_named_at_the_start(studio, tmp_path):
+    result = cli(
+        "backend", "--port", 0, STUMPER_HOME=tmp_path, **studio.variables | {"LABEL_STUDIO_API_KEY": "wrong"}
+    )
+    assert result.returncode == 2
+    assert "refused the API key" in result.stderr
+
+
 def test_label_studio_mls_own_server_runs_the_same_models(studio, old_environment, smolvlm, tmp_path):
     programs, port = old_environment.result(), free_port()
     variables = studio.variables | {"PATH": f"{programs}:{os.environ['PATH']}"}
@@ -167,5 +175,5 @@ def test_label_studio_mls_own_server_runs_the_same_models(studio, old_environmen
         assert httpx.get(f"{url}/health").headers["Server"].startswith("Werkzeug/2.0.2")
         studio.call("POST", "/api/ml/", 201, json={"project": project, "url": url, "title": "Old"})
         found = studio.retrieve_predictions(project)
-        assert answers(found) == ["Red"]
+        assert answers(found) == ["red"]
         assert studio.retrieve_predictions(project) == found

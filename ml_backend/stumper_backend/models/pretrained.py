@@ -7,7 +7,6 @@ from typing import Any
 import torch
 import transformers
 from huggingface_hub import try_to_load_from_cache
-from huggingface_hub.errors import RepositoryNotFoundError
 
 from stumper._errors import InputError
 from stumper_backend.models.blip import Blip
@@ -55,18 +54,21 @@ def stock(name: str, device: torch.device) -> tuple[Any, Any]:
     except OSError:
         if Path(name).is_dir():
             raise
-    try:
-        return _stock(name, device, offline=False)
-    except OSError as error:
-        if isinstance(error.__cause__, RepositoryNotFoundError):
-            raise InputError("it is no folder, installed plug-in or public model on the hub") from None
-        raise
+    return _stock(name, device, offline=False)
 
 
 def _stock(name: str, device: torch.device, *, offline: bool) -> tuple[Any, Any]:
     # Neither a model's own code nor a pickle is ever run.
     options: dict[str, Any] = {"local_files_only": offline, "trust_remote_code": False}
-    config = transformers.AutoConfig.from_pretrained(name, **options)
+    try:
+        config = transformers.AutoConfig.from_pretrained(name, **options)
+    except OSError as error:
+        if offline:
+            raise
+        raise InputError(
+            "it is no folder or installed plug-in, and the hub gave no such model; "
+            "check its spelling, your access to it and the network"
+        ) from error
     family = family_of(config)
     if family is not Blip and type(config) not in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
         raise InputError(f"it is a {config.model_type} model, which does not answer questions about images")
