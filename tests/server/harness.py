@@ -1,6 +1,7 @@
 """Real servers for the tests, started as a user starts them."""
 
 import os
+import re
 import shutil
 import signal
 import sqlite3
@@ -74,6 +75,10 @@ class Server:
     @property
     def url(self):
         return self.login["url"]
+
+    @property
+    def announced_url(self):
+        return re.search(r"is up at (\S+)", self.output.read_text())[1]
 
     @property
     def client(self):

@@ -45,7 +45,7 @@ def test_health_and_setup_answer_while_every_place_in_the_queue_is_taken(tmp_pat
     variables = {"PYTHONPATH": tmp_path, "STUMPER_BACKEND_SECRET": "secret", "LABEL_STUDIO_API_KEY": "unused"}
     variables["LABEL_STUDIO_URL"] = f"http://127.0.0.1:{free_port()}"
     with Server(tmp_path / "home", "backend", "--model", model, ready="Ctrl-C", **variables) as backend:
-        url = next(word for word in backend.output.read_text().split() if word.startswith("http://"))
+        url = backend.announced_url
         limits = httpx.Limits(max_connections=None)
         client = httpx.Client(base_url=url, auth=("any", "secret"), timeout=120, limits=limits)
         question = {"model": model, "image": image, "question": "Wait", "wait_seconds": 120}

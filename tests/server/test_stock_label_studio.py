@@ -120,7 +120,7 @@ def test_a_stock_project_gets_predictions_and_shows_them(studio, example_plugin,
     with Server(
         tmp_path / "home", "backend", "--model", "nearest-colour:red,blue", ready="Ctrl-C", **variables
     ) as ours:
-        url = next(word for word in ours.output.read_text().split() if word.startswith("http://"))
+        url = ours.announced_url
         secret = load(ours.home / "secrets.json")["backend_secret"]
         backend = {"project": project, "url": url, "title": "Stumper", "auth_method": "BASIC_AUTH"}
         backend |= {"basic_auth_user": "stumper"}
