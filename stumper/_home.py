@@ -44,7 +44,10 @@ class Home:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.logs.mkdir(mode=0o700, exist_ok=True)
         except OSError as error:
-            raise InputError(f"cannot keep Stumper's state in {self.path}: {error.strerror}") from None
+            raise self.unusable(error) from None
+
+    def unusable(self, error: OSError) -> InputError:
+        return InputError(f"cannot keep Stumper's state in {self.path}: {error.strerror}")
 
     def keys(self) -> dict[str, Any]:
         """What `secrets` holds. They are made on first use."""

@@ -90,6 +90,8 @@ def _take(home: Home, cleanup: ExitStack) -> None:
         raise ServerError(
             f"Stumper is already running in {home.path}; stop it, or set STUMPER_HOME"
         ) from None
+    except OSError as error:
+        raise home.unusable(error) from None
 
 
 def _keys(home: Home, database: str | None) -> dict[str, Any]:
