@@ -25,9 +25,8 @@ from PIL import Image
 from stumper._demo.photos import sample_photos
 from stumper._formats.atomic import write_bytes
 from stumper._home import Home
-from stumper._http import client_for
-from stumper._launcher.backend import start_backend, wait_for_model
-from stumper._launcher.ports import LOOPBACK, free_port, healthy
+from stumper._launcher.backend import backend_alone, wait_for_model
+from stumper._launcher.ports import LOOPBACK, free_port
 from stumper._launcher.supervisor import Supervisor
 from stumper._model_names import DEFAULT_POOL
 from stumper_backend.bench.workload import QUESTIONS
@@ -77,23 +76,21 @@ def work(client: httpx.Client, process: psutil.Process, home: Home, images: int)
 
 
 def main(images: int) -> None:
-    port, done = free_port(), threading.Event()
-    with tempfile.TemporaryDirectory() as folder, client_for(f"http://{LOOPBACK}:{port}", 600) as client:
-        client.auth = ("stumper", secret := os.urandom(16).hex())
+    secret, done = os.urandom(16).hex(), threading.Event()
+    with tempfile.TemporaryDirectory() as folder:
         own = {"STUMPER_HOME": folder, "STUMPER_BACKEND_SECRET": secret}
         supervisor = Supervisor(Path(folder), {**os.environ, **own}, print)
-        with ThreadPoolExecutor(1) as watcher:
+        with (
+            backend_alone(supervisor, LOOPBACK, free_port(), secret, 600) as (client, child),
+            ThreadPoolExecutor(1) as watcher,
+        ):
+            [process] = psutil.Process(child.process.pid).children()
+            watching = watcher.submit(watch, client, process, done)
             try:
-                child = start_backend(supervisor, LOOPBACK, port)
-                supervisor.wait_until(lambda: healthy(f"{client.base_url}/health"), child)
-                [process] = psutil.Process(child.process.pid).children()
-                watching = watcher.submit(watch, client, process, done)
                 memory = work(client, process, Home(Path(folder)), images)
-                done.set()
-                print(json.dumps({**watching.result(), "gb_after_images": memory}, indent=2))
             finally:
                 done.set()
-                supervisor.stop()
+            print(json.dumps({**watching.result(), "gb_after_images": memory}, indent=2))
 
 
 if __name__ == "__main__":

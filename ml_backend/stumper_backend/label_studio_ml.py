@@ -45,4 +45,4 @@ class StumperModel(LabelStudioMLBase):  # type: ignore[misc]
         model = self._pool.model(self._name).result(predictions.TIME_LIMIT_SECONDS).model
         found = predictions.predict(self._runner, model, self._media, self.label_config, tasks, deadline)
         # With a version other than that server's own, Label Studio would store them again at every fetch.
-        return [each[0] if each else [] for each in found.results]
+        return [each or [] for each in found.results]

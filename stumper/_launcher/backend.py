@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 import httpx
@@ -27,6 +27,22 @@ def start_backend(
     # One process holds the weights, and batches everyone's questions.
     options = (f"--bind={host}:{port}", "--workers=1", f"--threads={MOST_WAITING + 16}")
     return supervisor.start(name, *GUNICORN, *options, f"{app}:create_app()")
+
+
+@contextmanager
+def backend_alone(
+    supervisor: Supervisor, host: str, port: int, secret: str, timeout: float, **options: str
+) -> Iterator[tuple[httpx.Client, Child]]:
+    """Runs a supervisor with the backend as its only child. Yields once it answers, with a signed client."""
+    url = reachable_url(host, port)
+    try:
+        child = start_backend(supervisor, host, port, **options)
+        supervisor.wait_until(lambda: healthy(f"{url}/health"), child)
+        with client_for(url, timeout) as client:
+            client.auth = ("stumper", secret)
+            yield client, child
+    finally:
+        supervisor.stop()
 
 
 def wait_for_model(client: httpx.Client, model: str) -> str:
@@ -60,16 +76,13 @@ def standalone(home: Home, console: Console, model: str, host: str, port: int) -
     own = {"STUMPER_HOME": str(home.path), "STUMPER_BACKEND_SECRET": secret, "STUMPER_BACKEND_MODEL": model}
     supervisor = Supervisor(home.logs, {**os.environ, **own}, console.print)
     interrupt_on_signals()
-    try:
-        with step(console, f"Loading {model}"), client_for(url, timeout=60) as client:
-            child = start_backend(supervisor, host, port, name=f"backend-{port}")
-            supervisor.wait_until(lambda: healthy(f"{url}/health"), child)
-            client.auth = ("stumper", secret)
+    with ExitStack() as cleanup:
+        with step(console, f"Loading {model}"):
+            alone = backend_alone(supervisor, host, port, secret, 60, name=f"backend-{port}")
+            client, _ = cleanup.enter_context(alone)
             version = wait_for_model(client, model)
         where = "STUMPER_BACKEND_SECRET" if given else f"backend_secret in {home.secrets}"
         yield Served(url, version, where, supervisor)
-    finally:
-        supervisor.stop()
 
 
 def _check_label_studio(console: Console) -> None:

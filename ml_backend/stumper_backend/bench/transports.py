@@ -41,18 +41,16 @@ def over_http(images: list[Any]) -> Iterator[Ask]:
 
     from stumper._formats.atomic import write_bytes
     from stumper._home import Home
-    from stumper._http import client_for
-    from stumper._launcher.backend import start_backend, wait_for_model
-    from stumper._launcher.ports import LOOPBACK, free_port, healthy
+    from stumper._launcher.backend import backend_alone, wait_for_model
+    from stumper._launcher.ports import LOOPBACK, free_port
     from stumper._launcher.supervisor import Supervisor
 
     port, secret, names = free_port(), secrets.token_hex(), []
-    with tempfile.TemporaryDirectory() as folder, client_for(f"http://{LOOPBACK}:{port}", 600) as client:
+    with tempfile.TemporaryDirectory() as folder:
         for pixels in images:
             Image.fromarray(pixels).save(file := BytesIO(), "PNG")
             names.append(f"{hashlib.sha256(file.getvalue()).hexdigest()}.png")
             write_bytes(Home(Path(folder)).medium(names[-1]), file.getvalue())
-        client.auth, loaded = ("stumper", secret), cache(partial(wait_for_model, client))
 
         def ask(name: str, image: int, question: str) -> str:
             loaded(name)
@@ -64,9 +62,7 @@ def over_http(images: list[Any]) -> Iterator[Ask]:
 
         own = {"STUMPER_HOME": folder, "STUMPER_BACKEND_SECRET": secret}
         supervisor = Supervisor(Path(folder), {**os.environ, **own}, lambda text: None)
-        try:
-            child = start_backend(supervisor, LOOPBACK, port, "stumper_backend.bench.server")
-            supervisor.wait_until(lambda: healthy(f"{client.base_url}/health"), child)
+        app = "stumper_backend.bench.server"
+        with backend_alone(supervisor, LOOPBACK, port, secret, 600, app=app) as (client, _):
+            loaded = cache(partial(wait_for_model, client))
             yield ask
-        finally:
-            supervisor.stop()

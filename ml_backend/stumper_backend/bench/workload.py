@@ -1,7 +1,6 @@
 """The images and questions that are timed."""
 
 from dataclasses import dataclass
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -87,12 +86,10 @@ def _with_spare(images: list[Any], questions: list[tuple[int, str]]) -> Workload
 
 
 def _pixels(path: Path) -> Any:
-    from PIL import Image
-
     from stumper._formats.image_files import read_file
-    from stumper._formats.images import clean_image
+    from stumper_backend import pictures
 
     try:
-        return np.asarray(Image.open(BytesIO(clean_image(read_file(path)).data)).convert("RGB"))
+        return np.asarray(pictures.from_bytes(read_file(path)).open())
     except InputError as error:
         raise InputError(f"{path}: {error}") from None

@@ -34,8 +34,7 @@ class Own(Model):
         # Code such as `image.thumbnail` must not change what is cached.
         own = list(images) if hasattr(self._model, "encode") else [each.copy() for each in images]
         answers = self._model.answer(own, list(questions))
-        if not isinstance(answers, list) or [isinstance(each, str) for each in answers] != [True] * len(
-            images
-        ):
+        one_each = isinstance(answers, list) and len(answers) == len(questions)
+        if not (one_each and all(isinstance(each, str) for each in answers)):
             raise InputError("its `answer` must return a list with one string for each question")
         return enumerate(map(Answer, answers))

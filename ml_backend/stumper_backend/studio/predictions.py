@@ -24,7 +24,7 @@ TIME_LIMIT_SECONDS = 75
 @dataclass(frozen=True)
 class Predictions:
     # For each task, one prediction or none. Label Studio asks again for the tasks that have none.
-    results: list[list[dict[str, Any]]]
+    results: list[dict[str, Any] | None]
     # Why not, by the task's place in the request.
     problems: dict[int, str]
 
@@ -59,7 +59,7 @@ def predict(
         logger.warning("No prediction for task %r: %s", tasks[place].get("id"), problem)
     whole = [len(given) == expected.get(place) for place, given in enumerate(answers)]
     late = {place: "time ran out; ask again" for place, done in enumerate(whole) if not done}
-    results = [[_prediction(given)] if done else [] for given, done in zip(answers, whole, strict=True)]
+    results = [_prediction(given) if done else None for given, done in zip(answers, whole, strict=True)]
     return Predictions(results, late | problems)
 
 

@@ -67,9 +67,7 @@ def routes(service: Service, model: str, media: Media) -> Blueprint:
                 service.runner, loaded.model, media, asked.label_config, asked.tasks, deadline
             )
         return {
-            "results": [
-                {**each[0], "model_version": loaded.version} if each else [] for each in found.results
-            ],
+            "results": [{**each, "model_version": loaded.version} if each else [] for each in found.results],
             "problems": [
                 {"task": asked.tasks[place].get("id"), "reason": reason}
                 for place, reason in sorted(found.problems.items())
