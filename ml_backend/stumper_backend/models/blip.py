@@ -17,11 +17,12 @@ from stumper_backend.models.prompts import Prompter
 
 class _AddAndNorm:
     def __init__(self, stock: Any) -> None:
-        self._dense, self._norm = Dense(stock.dense), detached(stock.LayerNorm)
+        self._dense, norm = Dense(stock.dense), detached(stock.LayerNorm)
+        # Called as a module, the norm takes twice as long.
+        self._norm = (norm.normalized_shape, norm.weight, norm.bias, norm.eps)
 
     def __call__(self, update: Tensor, hidden: Tensor) -> Tensor:
-        result: Tensor = self._norm(self._dense(update).add_(hidden))
-        return result
+        return torch.layer_norm(self._dense(update).add_(hidden), *self._norm)
 
 
 class _Layer:
@@ -34,12 +35,12 @@ class _Layer:
         self.cross_q, self.cross_kv = Dense(cross.query), Dense(cross.key, cross.value)
         self._after_cross = _AddAndNorm(stock.crossattention.output)
         self._widen = Dense(stock.intermediate.dense)
-        self._activation = stock.intermediate.intermediate_act_fn
+        self._activation = stock.intermediate.intermediate_act_fn.forward
         self._narrow = _AddAndNorm(stock.output)
 
     def after_cross(self, read: Tensor, hidden: Tensor) -> Tensor:
         hidden = self._after_cross(read, hidden)
-        return self._narrow(self._activation(self._widen(hidden)), hidden)
+        return self._narrow(self._widen(hidden, self._activation), hidden)
 
 
 class Blip(Model):
@@ -93,10 +94,7 @@ class Blip(Model):
         extras = [rows.padded(layer.cross_kv(understood), self._head_size) for layer in self._answer_layers]
         # Stock `generate` leaves this mask out, so that padding changes its answers.
         extras.append(as_bias(rows.real[:, None], self._dtype))
-        guesses = [
-            [tokenizer.encode(text, add_special_tokens=False) for text in likely_answers(prompt, len(order))]
-            for prompt in prompts
-        ]
+        guesses = [list(map(self._prompter.guess, likely_answers(prompt, len(order)))) for prompt in prompts]
         past = [each[:, :, :0] for each in extras[:-1]]
         for done in self._decoder.generate([[self._start]] * len(order), guesses, past, extras):
             yield order[done.index], Answer(self._prompter.reply(done.tokens), done.probability)
@@ -114,10 +112,11 @@ class Blip(Model):
             hidden = layer.after_own(rows.packed(read), hidden)
             queries = layer.cross_q(hidden).view(1, len(hidden), -1, self._head_size).transpose(1, 2)
             seen = [
-                attend(part, images[group[0]][number])[0].transpose(0, 1)
-                for part, group in zip(queries.split(sizes, 2), groups, strict=True)  # type: ignore[no-untyped-call]
+                attend(part, images[group[0]][number]).transpose(1, 2)
+                for part, group in zip(queries.split_with_sizes(sizes, 2), groups, strict=True)
             ]
-            hidden = layer.after_cross(torch.cat(seen).flatten(1), hidden)
+            read = seen[0] if len(seen) == 1 else torch.cat(seen, 1)
+            hidden = layer.after_cross(read.reshape(hidden.shape), hidden)
         return hidden
 
     def _logits(self, step: Pass) -> Tensor:

@@ -57,7 +57,8 @@ class Pass:
     wanted: Tensor
 
     def attend(self, layer: int, queries: Tensor, keys_and_values: Tensor) -> Tensor:
-        self.past[layer] = torch.cat([self.past[layer], keys_and_values], 2)
+        past = self.past[layer]
+        self.past[layer] = torch.cat([past, keys_and_values], 2) if past.shape[2] else keys_and_values
         return self.rows.packed(attend(queries, self.past[layer], self.bias))
 
 

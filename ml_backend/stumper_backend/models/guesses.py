@@ -7,6 +7,13 @@ _BY_WORDING = {
     r"\b(how many|what number)\b": ["0", "1", "2", "3", "4", "5", "6"],
     r"\bcolou?rs?\b": ["white", "black", "blue", "red", "brown", "green", "yellow", "gray", "orange"],
     r"\b(side|direction|way|hand)\b": ["left", "right"],
+    r"\b(sport|playing)\b": ["baseball", "tennis", "soccer", "skiing", "frisbee"],
+    r"\broom\b": ["living room", "kitchen", "bedroom", "bathroom"],
+    r"\banimals?\b": ["dog", "zebra", "sheep", "cows", "horse"],
+    r"\b(food|fruit)\b": ["banana", "apples", "sandwich", "pizza"],
+    r"\bmade\b": ["wood", "glass", "brick", "plastic"],
+    r"\bgender\b": ["male", "female"],
+    r"\bweather\b": ["sunny", "cloudy", "windy", "rainy"],
 }
 # In a larger batch one wrong guess costs everyone the next pass anyway, and guesses are no longer free.
 _LARGEST_BATCH = 3

@@ -1,7 +1,7 @@
 """Building blocks for running a few tokens through a transformer's own weights."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -26,23 +26,33 @@ class Dense:
 
     def __init__(self, *linears: Any) -> None:
         weight = torch.cat([each.weight for each in linears])
-        self._bias = None if linears[0].bias is None else torch.cat([each.bias for each in linears])
-        self._outputs = len(weight)
+        bias = None if linears[0].bias is None else torch.cat([each.bias for each in linears])
+        self._outputs, self._blocks = len(weight), 0
         if weight.is_cpu and weight.dtype == torch.float32 and torch.backends.mkl.is_available():  # type: ignore[no-untyped-call]
             spare = -self._outputs % _BLOCK
             weight = (
                 functional.pad(weight, (0, 0, 0, spare)).view(-1, _BLOCK, weight.shape[1]).mT.contiguous()
             )
-        self._weight = weight
+            bias = None if bias is None else functional.pad(bias, (0, spare)).view(-1, 1, _BLOCK)
+            self._blocks = len(weight)
+        self._weight, self._bias = weight, bias
 
-    def __call__(self, rows: Tensor) -> Tensor:
-        if self._weight.dim() == 2:
-            return functional.linear(rows, self._weight, self._bias)
-        # A single row would take MKL's slower matrix-vector route.
-        at_least_two = rows if len(rows) > 1 else rows.repeat(2, 1)
-        blocks = torch.bmm(at_least_two.expand(len(self._weight), -1, -1), self._weight)
-        result = blocks.transpose(0, 1).flatten(1)[: len(rows), : self._outputs]
-        return result if self._bias is None else result.add_(self._bias)
+    def __call__(self, rows: Tensor, then: Callable[[Tensor], Tensor] | None = None) -> Tensor:
+        """`then` acts on each number of the result, and is quicker here than on the joined blocks."""
+        if not self._blocks:
+            result = functional.linear(rows, self._weight, self._bias)
+            return then(result) if then else result
+        if rows.shape[0] == 1:
+            # A single row would take MKL's slower matrix-vector route.
+            return self(torch.cat([rows, rows]), then)[:1]
+        each = rows.expand(self._blocks, -1, -1)
+        blocks = (
+            torch.bmm(each, self._weight)
+            if self._bias is None
+            else torch.baddbmm(self._bias, each, self._weight)
+        ).transpose(0, 1)
+        result = (then(blocks) if then else blocks).flatten(1)
+        return result[:, : self._outputs] if self._outputs % _BLOCK else result
 
 
 class Rows:

@@ -1,6 +1,7 @@
 """How a question is put to a model, and how its reply is read."""
 
 import hashlib
+from functools import lru_cache, partial
 from typing import Any
 
 # SmolVLM answers in sentences without it.
@@ -18,6 +19,7 @@ class Prompter:
         self._markers = [each for each in (*special, self._image_token) if len(each) > 1]
         self._template = getattr(processor, "chat_template", None)
         self._known = _KNOWN_TEMPLATES.get(hashlib.sha256(str(self._template).encode()).hexdigest()[:16])
+        self.guess = lru_cache(maxsize=256)(partial(processor.tokenizer.encode, add_special_tokens=False))
 
     def prompt(self, question: str) -> str:
         for marker in self._markers:

@@ -97,7 +97,7 @@ class SmolVlm(Model):
             self._tokens(self._prompter.prompt(each).removeprefix(self._opening)) for each in questions
         ]
         guesses = [
-            [self._tokens(f" {text.capitalize()}.") for text in likely_answers(each, len(questions))]
+            [self._prompter.guess(f" {text.capitalize()}.") for text in likely_answers(each, len(questions))]
             for each in questions
         ]
         for done in self._decoder.generate(prompts, guesses, list(torch.stack(list(images), 1)), []):
