@@ -11,6 +11,7 @@ from stumper._errors import InputError
 from stumper._formats.atomic import write_bytes
 
 FORMAT = 1
+STORED_NAME = r"[0-9a-f]{64}\.(?:jpg|png)"
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,14 @@ class Home:
     def medium(self, file_name: str) -> Path:
         """Media are named by their content, so a file never changes."""
         return self.path / "media" / file_name[:2] / file_name
+
+    def version(self, version_id: str) -> Path:
+        return self.path / "models" / version_id
+
+    @property
+    def jobs(self) -> Path:
+        """A folder for each unfinished job, with its plan and checkpoints."""
+        return self.path / "jobs"
 
 
 def read_private(path: Path) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from stumper._errors import InputError
 from stumper._model_names import DEFAULT_POOL
@@ -17,8 +17,23 @@ from stumper._validation import validate
 Count = Annotated[int, Field(ge=1, le=100)]
 Percent = Annotated[float, Field(ge=0, le=100)]
 
-# These may change while a study runs, since no result depends on them.
-ADJUSTABLE = frozenset({"lease_minutes", "model_timeout_seconds"})
+# A study file leaves a limit open by giving it no value.
+Limit = Annotated[
+    Annotated[int, Field(ge=1, le=10**9)] | None,
+    BeforeValidator(lambda value: None if str(value).strip().lower() in ("", "~", "null", "none") else value),
+]
+
+# These may change while a study runs, since nothing that has been collected depends on them.
+ADJUSTABLE = frozenset(
+    {
+        "lease_minutes",
+        "model_timeout_seconds",
+        "images_per_round",
+        "approve_rounds",
+        "retrain",
+        "training",
+    }
+)
 
 
 class _Strict(BaseModel):
@@ -31,6 +46,8 @@ class StudySettings(_Strict):
     rehearsal: bool = False
     seed: int = 0
     lease_minutes: float = Field(default=30, gt=0, le=7 * 24 * 60)
+    images_per_round: Limit = None
+    approve_rounds: bool = False
 
     @field_validator("name")
     @classmethod
@@ -56,6 +73,17 @@ class Shares(_Strict):
         return self
 
 
+class TrainingSettings(_Strict):
+    epochs: float = Field(default=3, gt=0, le=1000)
+    min_steps: int = Field(default=40, ge=1, le=10**6)
+    batch_size: int = Field(default=8, ge=1, le=1024)
+    learning_rate: float = Field(default=3e-4, gt=0, le=1)
+    rank: int = Field(default=8, ge=1, le=256)
+    max_forgetting: Percent = 10
+    min_train: int = Field(default=8, ge=1)
+    min_val: int = Field(default=1, ge=1)
+
+
 class AdversarialSettings(StudySettings):
     kind: Literal["adversarial"]
     models: list[Annotated[str, Field(min_length=1)]] = Field(default=list(DEFAULT_POOL), min_length=1)
@@ -70,6 +98,8 @@ class AdversarialSettings(StudySettings):
     refuting_answers: Count = confirm.REFUTING_ANSWERS
     split: Shares = Shares(train=60, val=10, test=30)
     train_on_held_out_images: bool = False
+    retrain: bool = True
+    training: TrainingSettings = TrainingSettings()
 
     @field_validator("models", mode="before")
     @classmethod

@@ -3,8 +3,10 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from rich.console import Console
+from rich.live import Live
 from rich.progress import (
     BarColumn,
     MofNCompleteColumn,
@@ -14,6 +16,8 @@ from rich.progress import (
     TimeElapsedColumn,
     TimeRemainingColumn,
 )
+from rich.spinner import Spinner
+from rich.text import Text
 
 _SECONDS_BETWEEN_LINES = 10
 
@@ -40,7 +44,8 @@ def step(console: Console, text: str) -> Iterator[None]:
 @contextmanager
 def progress_bar(console: Console, text: str) -> Iterator[Callable[[int, int], None]]:
     if not console.is_terminal:
-        yield _progress_lines(console, text)
+        say = _now_and_then(console)
+        yield lambda done, total: say(f"{text}: {done} of {total}")
         return
     columns = (
         TextColumn(text),
@@ -64,14 +69,32 @@ def progress_bar(console: Console, text: str) -> Iterator[Callable[[int, int], N
         bar.stop()
 
 
-def _progress_lines(console: Console, text: str) -> Callable[[int, int], None]:
+def job_line(job: dict[str, Any]) -> str:
+    name = "Training on round" if job["purpose"] == "training" else "Evaluation for the report, up to round"
+    state = {"waiting": "waiting for a worker"}.get(job["state"], job["state"])
+    if job["state"] == "running" and (now := job["progress"]):
+        state = f"{now['model']}, {now['doing']}" + f", {now['done']} of {now['total']}" * (now["total"] > 1)
+    return f"{name} {job['round']}: {state}."
+
+
+@contextmanager
+def job_progress(console: Console) -> Iterator[Callable[[dict[str, Any]], None]]:
+    if not console.is_terminal:
+        say = _now_and_then(console)
+        yield lambda job: say(job_line(job))
+        return
+    with Live(console=console, transient=True) as line:
+        yield lambda job: line.update(Spinner("dots", Text(job_line(job))))
+
+
+def _now_and_then(console: Console) -> Callable[[str], None]:
     """For a log file: a line now and then, and none for short work."""
     last = time.monotonic()
 
-    def report(done: int, total: int) -> None:
+    def say(text: str) -> None:
         nonlocal last
         if time.monotonic() - last >= _SECONDS_BETWEEN_LINES:
             last = time.monotonic()
-            console.print(f"{text}: {done} of {total}")
+            console.print(text)
 
-    return report
+    return say

@@ -48,6 +48,13 @@ def tiny_model(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def tiny_blip(tmp_path_factory):
+    from tests import tiny_models
+
+    return tiny_models.blip(tmp_path_factory.mktemp("models") / "tiny-blip")
+
+
+@pytest.fixture(scope="session")
 def tiny_smolvlm(tmp_path_factory):
     from tests import tiny_models
 

@@ -10,8 +10,6 @@ from stumper._formats.images import clean_image
 from stumper._home import Home
 from stumper_backend.engine.questions import Picture
 
-STORED_NAME = r"[0-9a-f]{64}\.(?:jpg|png)"
-
 
 def stored(home: Home, file_name: str) -> Picture:
     """An image in the file store, which cleaned it and named it by its content."""

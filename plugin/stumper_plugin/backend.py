@@ -8,7 +8,7 @@ from typing import Any
 import httpx
 from django.conf import settings
 
-from stumper import ServerError
+from stumper import InputError, ServerError
 from stumper._http import client_for
 
 
@@ -38,12 +38,24 @@ def _post(path: str, body: dict[str, Any], timeout: float) -> dict[str, Any]:
     return reply
 
 
-def load(model: str) -> dict[str, Any]:
-    """Starts loading a model if need be. Returns its `state`: loading, ready, or failed with a `detail`."""
+def _post_in_time(path: str, body: dict[str, Any]) -> dict[str, Any]:
     try:
-        return _post("/load", {"model": model}, timeout=5)
+        return _post(path, body, timeout=5)
     except ModelTooSlow:
         raise ServerError("the ML backend does not answer in time") from None
+
+
+def loaded_version(model: str) -> str | None:
+    """Starts loading a model if need be, and gives nothing until it is ready."""
+    found = _post_in_time("/load", {"model": model})
+    if found["state"] == "failed":
+        raise InputError(found["detail"])
+    return found.get("model_version")
+
+
+def keep(models: list[str]) -> None:
+    """The backend loads these, and frees any other that goes unused."""
+    _post_in_time("/keep", {"models": models})
 
 
 def prepare(models: list[str], image: str) -> None:

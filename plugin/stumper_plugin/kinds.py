@@ -10,8 +10,9 @@ from typing import Any
 from django.db.models import QuerySet
 from pydantic import BaseModel
 
+from stumper._plans import Plan, Result
 from stumper._settings import StudySettings
-from stumper_plugin.models import Annotator, Exposure, Item, Medium, Round, Slot, Stage, Study, Vote
+from stumper_plugin.models import Annotator, Exposure, Item, Job, Medium, Round, Slot, Stage, Study, Vote
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,39 @@ class Kind(ABC):
 
     @abstractmethod
     def models_of(self, settings: StudySettings) -> list[str]:
-        """The models that the ML backend must be able to serve."""
+        """The models that must load before the study is created."""
+
+    @abstractmethod
+    def on_create(self, study: Study, loaded: dict[str, str]) -> None:
+        """`loaded` holds the version of each of those models."""
+
+    @abstractmethod
+    def served_models(self, study: Study) -> list[str]:
+        """What the ML backend must have ready now, by the names that it takes."""
+
+    @abstractmethod
+    def overview(self, study: Study) -> dict[str, Any]:
+        """What `status` says beside the rounds."""
+
+    @abstractmethod
+    def on_round_end(self, round: Round) -> None:
+        """Runs once, in the transaction that ends the round."""
+
+    @abstractmethod
+    def train(self, study: Study) -> Job:
+        """Queues the training that a manager asks for."""
+
+    @abstractmethod
+    def plan(self, job: Job) -> Plan:
+        """What a job is to do, with all the data that it needs."""
+
+    @abstractmethod
+    def about_to_serve(self, job: Job, plan: Plan, number: int, result: Result) -> str | None:
+        """The model that the backend must load before this task's result is recorded."""
+
+    @abstractmethod
+    def record(self, job: Job, plan: Plan, results: list[Result]) -> list[dict[str, Any]]:
+        """Stores a job's results, and says what came of them: each has an `outcome` and a `detail`."""
 
     @abstractmethod
     def open_medium(self, medium: Medium, round: Round) -> None:

@@ -10,6 +10,7 @@ from functools import cached_property
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 
 from stumper._settings import StudySettings, parse_settings
 
@@ -52,6 +53,8 @@ class Round(models.Model):
     closed_stages = models.PositiveSmallIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
     finished_at = models.DateTimeField(null=True)
+    # Whether a manager has let the next round follow it.
+    approved = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "number"], name="stumper_round_number")]
@@ -202,3 +205,41 @@ class Vote(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "annotator"], name="stumper_vote_once")]
+
+
+class Job(models.Model):
+    """Long work on the models queue."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        RUNNING = "running"
+        DONE = "done"
+        CANCELLED = "cancelled"
+        FAILED = "failed"
+
+    ACTIVE = (State.WAITING, State.RUNNING)
+
+    uid = models.UUIDField(default=uuid.uuid4, unique=True)
+    study = models.ForeignKey(Study, models.PROTECT, related_name="jobs")
+    round = models.ForeignKey(Round, models.PROTECT, related_name="jobs")
+    purpose = models.CharField(max_length=20)
+    options = models.JSONField(default=dict)
+    # The next round waits for it.
+    ends_round = models.BooleanField(default=False)
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING, db_index=True)
+    # When a worker may take it. The one that holds it keeps putting that off.
+    due_at = models.DateTimeField(default=timezone.now)
+    holder = models.UUIDField(null=True)
+    crashes = models.PositiveSmallIntegerField(default=0)
+    progress = models.JSONField(default=dict)
+    outcomes = models.JSONField(default=list)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["study", "purpose"],
+                condition=Q(state__in=["waiting", "running"]),
+                name="stumper_one_job",
+            )
+        ]

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from stumper._cli import bench, files, manage, serve
+from stumper._cli import bench, files, manage, models, serve
 from stumper._cli.output import err
 from stumper._errors import InputError, StumperError
 
@@ -29,6 +29,15 @@ _COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
         manage.advance,
         manage.export,
         manage.simulate,
+    ),
+    "Retrain and report": (
+        models.add_base,
+        models.train,
+        models.cancel,
+        models.approve,
+        models.versions,
+        models.rollback,
+        models.report,
     ),
     "Work on files, with no server": (files.predict, files.score, files.filter),
 }

@@ -13,7 +13,7 @@ from stumper._terminal import progress_bar, step
 Name = Annotated[str, typer.Argument(metavar="STUDY", help="The study's name.")]
 
 
-def _study(name: str) -> "stumper.Study":
+def find_study(name: str) -> "stumper.Study":
     return stumper.Stumper().study(name)
 
 
@@ -43,7 +43,7 @@ def add(
 ) -> None:
     """Upload images. Safe to repeat, which resumes an upload."""
     with progress_bar(err, "Uploading") as progress:
-        result = _study(study).add(*paths, progress=progress)
+        result = find_study(study).add(*paths, progress=progress)
     show(result, as_json, views.added)
     if not result["added"] + result["duplicates"]:
         raise InputError("no readable image was found")
@@ -62,12 +62,12 @@ def invite(
     as_json: AsJson = False,
 ) -> None:
     """Make personal links for annotators. A link is shown only once."""
-    show(_study(study).invite(count, names=name or [], role=role, renew=renew), as_json, views.links)
+    show(find_study(study).invite(count, names=name or [], role=role, renew=renew), as_json, views.links)
 
 
 def annotators(study: Name, as_json: AsJson = False) -> None:
     """List the annotators, with their pseudonyms."""
-    show(_study(study).annotators(), as_json, views.annotators)
+    show(find_study(study).annotators(), as_json, views.annotators)
 
 
 def revoke(
@@ -75,7 +75,7 @@ def revoke(
 ) -> None:
     """End a person's link at once. Their answers stay."""
     show(
-        _study(study).revoke(name),
+        find_study(study).revoke(name),
         as_json,
         lambda _: output.out.print(f"The link of {name} no longer works."),
     )
@@ -89,7 +89,7 @@ def status(
     if study is None:
         show({"studies": [each.status() for each in stumper.Stumper().studies()]}, as_json, views.studies)
     else:
-        show(_study(study).status(), as_json, views.status)
+        show(find_study(study).status(), as_json, views.status)
 
 
 def advance(
@@ -99,8 +99,8 @@ def advance(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Close a stage early: first writing, then verification."""
-    found = _study(study)
+    """Close a stage early: first writing, then verification, which ends the round."""
+    found = find_study(study)
     if sys.stdin.isatty() and not (yes or dry_run or as_json):
         plan = found.advance(stage=stage, dry_run=True)
         # The study may move on while the manager reads this.
@@ -118,7 +118,7 @@ def export(
 ) -> None:
     """Write the data set, in VQA v2's form."""
     with progress_bar(err, "Exporting") as progress:
-        result = _study(study).export(out or Path(f"{study}-export"), progress=progress)
+        result = find_study(study).export(out or Path(f"{study}-export"), progress=progress)
     show(result, as_json, views.export)
 
 
@@ -131,7 +131,7 @@ def simulate(
 ) -> None:
     """Rehearse with simulated annotators. The study file must say `rehearsal: true`."""
     with progress_bar(err, "Simulating") as progress:
-        result = _study(study).simulate(
+        result = find_study(study).simulate(
             annotators=annotators, questions=questions, annotations=annotations, progress=progress
         )
     show(result, as_json, views.simulated)

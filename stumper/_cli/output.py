@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated, TypeVar
 
 import typer
-from rich.table import Table
+from rich.table import Column, Table
 
 from stumper._terminal import plain_console
 
@@ -27,7 +27,8 @@ def show(result: Result, as_json: bool, for_people: Callable[[Result], None]) ->
 
 
 def table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    drawn = Table(*headings, box=None)
+    # A name that is cut short cannot be copied.
+    drawn = Table(*(Column(heading, overflow="fold") for heading in headings), box=None)
     for row in rows:
         drawn.add_row(*map(str, row))
     out.print(drawn)

@@ -68,9 +68,9 @@ def backend(
 def demo(
     images: Annotated[Path | None, typer.Option(help="A folder of your own photos.")] = None,
     simulate: Annotated[
-        bool, typer.Option("--simulate", help="Simulate a whole round, export it, exit.")
+        bool, typer.Option("--simulate", help="Simulate two rounds, export and report them, exit.")
     ] = False,
-    out: Annotated[Path | None, typer.Option(help="Where --simulate writes its export.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Where --simulate writes them.")] = None,
     host: Host = "127.0.0.1",
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="The port: 8080, or a free one with --simulate.")
@@ -90,10 +90,9 @@ def demo(
 
     port = (0 if simulate else DEFAULT_PORT) if port is None else port
     with running(Home.from_environment(), err, host, port, os.environ.get(DATABASE_VARIABLE)) as server:
-        study, script = create_sample(server, images, err)
+        study, script = create_sample(server, images, simulate, err)
         if out:
-            simulate_all(study, script, err)
-            show(study.export(out / "adversarial"), as_json, views.export)
+            show(simulate_all(server, study, script, out / "adversarial", err), as_json, views.simulated_demo)
             return
         login = {key: server.login[key] for key in ("url", "email", "password")}
         with suppress(KeyboardInterrupt):

@@ -3,6 +3,7 @@
 from typing import Any
 
 from stumper._cli.output import out, table
+from stumper._terminal import job_line
 
 Result = dict[str, Any]
 
@@ -50,6 +51,8 @@ def status(study: Result) -> None:
     waiting = f" ({study['images_waiting']} waiting for the next round)" * bool(study["images_waiting"])
     simulated = f" ({study['simulated_annotators']} simulated)" * bool(study["simulated_annotators"])
     out.print(f"Images: {study['images']}{waiting}. Annotators: {study['annotators']}{simulated}.")
+    if study["base_questions"]:
+        out.print(f"Base data: {study['base_questions']} questions.")
     if not study["images"]:
         out.print("Start with `stumper add`.")
     for round in study["rounds"]:
@@ -64,15 +67,62 @@ def status(study: Result) -> None:
         out.print(
             "Questions: " + ", ".join(f"{count} {name}" for name, count in round["questions"].items()) + "."
         )
+    out.print(
+        "Live: " + ", ".join(f"version {each['number']} ({each['name']})" for each in study["live_versions"])
+    )
+    jobs(study["model_jobs"])
+    if study["next_round"]:
+        out.print(study["next_round"]["detail"])
     if study["jobs_due"]:
         out.print(f"Tasks waiting for a worker: {study['jobs_due']}.")
     for warning in study["warnings"]:
         out.print(warning, style="yellow")
 
 
+def job(result: Result) -> None:
+    out.print(job_line(result))
+    for outcome in result["outcomes"]:
+        out.print(f"  {outcome['detail']}")
+
+
+def jobs(results: list[Result]) -> None:
+    for each in results:
+        job(each)
+
+
+def versions(results: list[Result]) -> None:
+    def row(version: Result) -> list[object]:
+        state = "live" if version["live"] else "rejected" if version["objection"] else ""
+        if not version["manifest"]:
+            return [version["number"], state, version["name"]]
+        scores, last = version["manifest"]["scores"], version["through_round"]
+        return [
+            *(version["number"], state, version["name"]),
+            last if version["whole_round"] else f"part of {last}",
+            f"{scores['old_validation']:.1f} to {scores['validation']:.1f}",
+            f"{scores['forgotten']} of {scores['known']}",
+        ]
+
+    table(["", "State", "Version", "Round", "Validation", "Forgot"], map(row, results))
+    for each in results:
+        if each["objection"]:
+            out.print(f"Version {each['number']} was rejected, since {each['objection']}.")
+
+
+def report(result: Result) -> None:
+    out.print(f"Wrote {result['report']}, and its tables as CSV beside it.")
+    if (work := result["job"]) and work["state"] in ("waiting", "running"):
+        out.print(
+            "Figures that are still being worked out show as dashes. Run this again once `status` says done."
+        )
+    for outcome in work["outcomes"] if work else []:
+        if outcome["outcome"] != "failed":
+            out.print(outcome["detail"])
+
+
 def closing(result: Result, *, done: bool) -> str:
     unfinished = {
-        "write": "Images short of writers, which are not offered again",
+        "write": "Images short of writers, of which those never shown wait for the next round",
         "verify": "Questions short of answers, which are dropped",
     }
     return (
@@ -80,7 +130,12 @@ def closing(result: Result, *, done: bool) -> str:
         f"the {result['stage']} stage of round {result['round']}.\n"
         f"{unfinished[result['stage']]}: {result['items_unfinished']}.\n"
         f"Tasks no longer handed out: {result['slots_closed']}.\n"
-        f"Tasks in progress, which can still be finished: {result['slots_in_progress']}."
+        f"Tasks in progress, which can still be finished: {result['slots_in_progress']}.\n"
+        + (
+            "That ends the round. Answers that come later are kept, for the retraining after the next."
+            if result["ends_round"]
+            else "The round ends once its claims are verified, or when you run this again."
+        )
     )
 
 
@@ -104,6 +159,12 @@ def simulated(result: Result) -> None:
     out.print(
         "The round is finished." if result["finished"] else "The round is not finished: see `stumper status`."
     )
+
+
+def simulated_demo(result: Result) -> None:
+    export(result)
+    versions(result["versions"])
+    out.print(f"The report is {result['report']}.")
 
 
 def demo(result: Result) -> None:

@@ -12,6 +12,8 @@ from stumper._models import MAX_QUESTION_LENGTH
 @dataclass(frozen=True)
 class ImageQuestion:
     where: str
+    # The id as text, and as the file has it.
+    key: str
     question_id: object
     image: Path
     question: str
@@ -43,5 +45,6 @@ def read_image_questions(path: Path, folder: Path) -> list[ImageQuestion]:
         # The official scorer needs ids of the type that the questions have.
         given = raw.get("question_id")
         whole = isinstance(given, int | float) and given % 1 == 0
-        rows.append(ImageQuestion(where, int(given) if whole else row.question_id, image, question))
+        as_given = int(given) if whole else row.question_id
+        rows.append(ImageQuestion(where, row.question_id, as_given, image, question))
     return rows

@@ -74,6 +74,7 @@ def running(
             web = supervisor.start("web", *GUNICORN, *options, "stumper_plugin.studio.wsgi")
             if environment["REDIS_URL"]:
                 supervisor.start("worker", *_WORKERS, "votes")
+                supervisor.start("models-worker", *_WORKERS, "models")
             supervisor.wait_until(lambda: healthy(f"http://{LOOPBACK}:{backend_port}/health"), backend)
             supervisor.start("sweep", *_WORKERS, "sweep")
             supervisor.wait_until(lambda: healthy(f"{url}/health/"), web)

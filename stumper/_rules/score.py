@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from stumper._rules.model_answers import same_answer
 from stumper._rules.normalise import normalise, trim
 
 
@@ -11,5 +12,14 @@ def accuracy(prediction: str, answers: Sequence[str], *, always_normalise: bool 
     # The official scorer compares raw text when everyone gave the same answer.
     if always_normalise or len(set(answers)) > 1:
         prediction, answers = normalise(prediction), [normalise(answer) for answer in answers]
-    matches = answers.count(prediction)
-    return sum(min(1, (matches - (left_out == prediction)) / 3) for left_out in answers) / len(answers)
+    return _of_matches([answer == prediction for answer in answers])
+
+
+def model_accuracy(model_answer: str, answers: Sequence[str]) -> float:
+    """The same, with answers compared as a study compares them."""
+    return _of_matches([same_answer(answer, model_answer) for answer in answers])
+
+
+def _of_matches(matches: list[bool]) -> float:
+    total = sum(matches)
+    return sum(min(1, (total - left_out) / 3) for left_out in matches) / len(matches)

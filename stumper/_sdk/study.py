@@ -1,4 +1,5 @@
 import os
+import time
 import unicodedata
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -7,7 +8,9 @@ from urllib.parse import quote, urljoin
 
 from stumper._errors import InputError
 from stumper._sdk.api import Api
+from stumper._sdk.base_data import upload_base_data
 from stumper._sdk.export import export_study
+from stumper._sdk.report import Watcher, report_study, wait_for_job
 from stumper._sdk.upload import upload_images
 from stumper._simulation.crowd import Crowd
 from stumper._simulation.script import Script
@@ -16,7 +19,7 @@ from stumper._simulation.script import Script
 Progress = Callable[[int, int], None]
 
 
-def _silent(done: int, total: int) -> None:
+def _silent(*news: object) -> None:
     pass
 
 
@@ -42,6 +45,19 @@ class Study:
     def add(self, *paths: str | os.PathLike[str], progress: Progress = _silent) -> dict[str, Any]:
         """Uploads images, and folders with their subfolders. Safe to repeat, which resumes it."""
         return upload_images(self._api, self._path, [Path(path) for path in paths], progress)
+
+    def add_base(
+        self,
+        questions: str | os.PathLike[str],
+        annotations: str | os.PathLike[str],
+        images: str | os.PathLike[str],
+        *,
+        progress: Progress = _silent,
+    ) -> dict[str, Any]:
+        """Uploads a VQA data set that every retraining includes. Safe to repeat, which resumes it."""
+        return upload_base_data(
+            self._api, self._path, Path(questions), Path(annotations), Path(images), progress
+        )
 
     def invite(
         self,
@@ -84,6 +100,44 @@ class Study:
         """
         return dict(self._api.post(self._path + "advance/", {"stage": stage, "dry_run": dry_run}))
 
+    def train(self, *, wait: bool = False, watch: Watcher = _silent) -> dict[str, Any]:
+        """Queues a retraining on the data so far, and returns its job. `watch` sees the job as it runs."""
+        job = self._api.post(self._path + "train/")
+        return wait_for_job(self._api, self._path, job["id"], watch) if wait else dict(job)
+
+    def cancel(self) -> list[dict[str, Any]]:
+        """Stops the study's training, and its work for a report."""
+        return list(self._api.post(self._path + "cancel/"))
+
+    def approve(self) -> dict[str, Any]:
+        """Lets the next round open, and says what it still waits for."""
+        return dict(self._api.post(self._path + "approve/"))
+
+    def versions(self) -> list[dict[str, Any]]:
+        return list(self._api.get(self._path + "versions/"))
+
+    def rollback(self, version: int) -> dict[str, Any]:
+        """Makes that version of its model the one that writers attack, once it has loaded."""
+        while (live := self._api.post(self._path + "versions/", {"number": version})["version"]) is None:
+            time.sleep(0.5)
+        return dict(live)
+
+    def report(
+        self,
+        out: str | os.PathLike[str],
+        *,
+        compare: bool = False,
+        models: Sequence[str] = (),
+        wait: bool = True,
+        watch: Watcher = _silent,
+    ) -> dict[str, Any]:
+        """Writes report.html and its tables into a folder, after a job has evaluated what is new.
+
+        `compare` also trains the verified-only and question-only models. `models` are evaluated too.
+        """
+        listed = [models] if isinstance(models, str) else list(models)
+        return report_study(self._api, self._path, Path(out), compare, listed, wait, watch)
+
     def export(self, out: str | os.PathLike[str], *, progress: Progress = _silent) -> dict[str, Any]:
         """Writes the data set into a folder, or brings an earlier export there up to date."""
         return export_study(self._api, self._path, Path(out), progress)
@@ -110,4 +164,4 @@ class Study:
         if questions is not None and annotations is not None:
             script.read(Path(questions), Path(annotations), self._api.pages(self._path + "media/"))
         size = annotators or max(self.settings["writers"], self.settings["verifiers"] + 1)
-        return Crowd(self, script, [None] * size).finish(progress)
+        return Crowd(self, script, [None] * size).finish(progress, _silent)

@@ -34,10 +34,12 @@ class Crowd:
         [invited] = self._study._invite(names=[name], role=role, renew=True, simulated=True)
         self._browsers.append(Browser(invited["link"]))
 
-    def finish(self, progress: Callable[[int, int], None]) -> dict[str, Any]:
-        """Works until the round ends, or until what is left needs other people."""
+    def finish(
+        self, progress: Callable[[int, int], None] | None, watch: Callable[[dict[str, Any]], None]
+    ) -> dict[str, Any]:
+        """Works round after round, until what is left needs other people, more images or a manager."""
         while True:
-            status = self._settled_status()
+            status = self._settled_status(watch)
             if not self.work(progress):
                 break
         return {
@@ -46,7 +48,7 @@ class Crowd:
             "tasks_verified": self._done.count("verify"),
             "questions_not_asked": self._script.unasked,
             "asks_without_answer": len(self._unanswered),
-            "finished": bool(status["rounds"]) and status["rounds"][-1]["finished"],
+            "finished": status["rounds"][-1]["finished"],
         }
 
     def work(self, progress: Callable[[int, int], None] | None = None) -> bool:
@@ -67,13 +69,27 @@ class Crowd:
                 raise
         return len(self._done) > before
 
-    def _settled_status(self) -> dict[str, Any]:
+    def _settled_status(self, watch: Callable[[dict[str, Any]], None]) -> dict[str, Any]:
+        """Waits for the workers, and for a round that will open by itself."""
         deadline = time.monotonic() + _WAIT_FOR_WORKERS_SECONDS
-        while self._study.status()["jobs_due"]:
+        while True:
+            status = self._study.status()
+            waits_for = status["next_round"] and status["next_round"]["waits_for"]
+            if waits_for == "training" and status["images_waiting"]:
+                deadline = time.monotonic() + _WAIT_FOR_WORKERS_SECONDS
+                watch(next(job for job in status["model_jobs"] if job["purpose"] == "training"))
+            elif not (status["jobs_due"] or waits_for == "opening" or self._is_filling(status)):
+                return status
             if time.monotonic() > deadline:
-                raise ServerError("the workers are not getting through their jobs; see the server's logs")
+                raise ServerError("the workers are not getting through their jobs; see `stumper status`")
             time.sleep(0.3)
-        return self._study.status()
+
+    def _is_filling(self, status: dict[str, Any]) -> bool:
+        """A round with all its work done is about to end, or to take in more images."""
+        last = status["rounds"][-1]
+        return not last["finished"] and not any(
+            each["open"] or each["leased"] for each in last["slots"].values()
+        )
 
     def _shift(self, browser: Browser) -> None:
         while not self._stop.is_set() and (task := browser.next_task()):

@@ -8,11 +8,6 @@ from tests import tiny_models
 
 
 @pytest.fixture(scope="session")
-def tiny_blip(tmp_path_factory):
-    return tiny_models.blip(tmp_path_factory.mktemp("models") / "tiny-blip")
-
-
-@pytest.fixture(scope="session")
 def tiny_llava(tmp_path_factory):
     return tiny_models.llava(tmp_path_factory.mktemp("models") / "tiny-llava")
 

@@ -74,7 +74,7 @@ def new_study(tiny_model, tmp_path):
     def new_study(server, images=1, **settings):
         name = f"study-{next(_numbers)}"
         study = server.client.create(
-            {"name": name, "kind": "adversarial", "models": [tiny_model], **settings}
+            {"name": name, "kind": "adversarial", "models": [tiny_model], "retrain": False, **settings}
         )
         if images:
             study.add(pictures(tmp_path / name, images))

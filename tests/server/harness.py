@@ -22,9 +22,11 @@ COMMANDS = {
     "web": "stumper_plugin.studio.wsgi",
     "backend": "stumper_backend.web.app",
     "worker": "stumper_workers votes",
+    "models": "stumper_workers models",
     "sweep": "stumper_workers sweep",
     "redis": "redis-server",
 }
+_PASSING = {"trainer": "stumper_backend.training"}
 
 
 class Server:
@@ -97,7 +99,7 @@ class Server:
         found = []
         for process in psutil.Process(self.process.pid).children(recursive=True):
             with suppress(psutil.Error):
-                if name is None or COMMANDS[name] in " ".join(process.cmdline()):
+                if name is None or (COMMANDS | _PASSING)[name] in " ".join(process.cmdline()):
                     found.append(process)
         return found
 
@@ -132,7 +134,8 @@ class Server:
 
     def errors(self):
         logs = "".join(
-            (self.home / "logs" / f"{name}.log").read_text() for name in ("web", "worker", "sweep")
+            (self.home / "logs" / f"{name}.log").read_text()
+            for name in ("web", "worker", "models-worker", "sweep")
         )
         return logs.count("Traceback")
 

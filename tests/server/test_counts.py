@@ -114,6 +114,7 @@ def test_advance_closes_each_stage_and_keeps_answers_in_progress(each_server, ne
     left_out = {
         "round": 1,
         "stage": "write",
+        "ends_round": False,
         "items_unfinished": 2,
         "slots_closed": 5,
         "slots_in_progress": 1,
@@ -121,18 +122,19 @@ def test_advance_closes_each_stage_and_keeps_answers_in_progress(each_server, ne
     assert study.advance(dry_run=True) == left_out
     assert study.advance() == left_out
     writer.answer(task, "kite", "yes", attempt=1)
-    assert slots(study, "write") == {"done": 1, "closed": 5}
+    assert slots(study, "write") == {"done": 1, "closed": 2}
 
     with pytest.raises(InputError, match="would close now is verify, and not write"):
         study.advance(stage="write")
 
     study.add(pictures(tmp_path / "later", 1))
-    assert study.status()["images_waiting"] == 1
+    assert study.status()["images_waiting"] == 2
     held = verifier.next_task()
     assert study.advance()["stage"] == "verify"
     verifier.answer(held, "kite", "yes")
+    eventually(lambda: len(study.status()["rounds"]) == 2)
     first, second = settled(study)["rounds"]
-    assert (first["finished"], second["images"]) == (True, 1)
+    assert (first["finished"], first["images"], second["images"]) == (True, 1, 2)
     [row] = exported(study, tmp_path / "out")
     assert (row["set"], row["drop_reasons"], len(row["answers"])) == ("dropped", ["too_few_answers"], 2)
 

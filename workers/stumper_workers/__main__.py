@@ -1,6 +1,7 @@
-"""`python -m stumper_workers votes` works off the votes queue, and `... sweep` runs the sweep."""
+"""`python -m stumper_workers votes` or `models` works off that queue, and `... sweep` runs the sweep."""
 
 import argparse
+import os
 from importlib import import_module
 
 import django
@@ -10,17 +11,27 @@ from rq import SimpleWorker
 from rq.serializers import JSONSerializer
 
 
+class _ModelsWorker(SimpleWorker):
+    def request_stop(self, signum: object, frame: object) -> None:
+        """RQ would finish the job first, which may take hours. It resumes from its checkpoint."""
+        os._exit(0)
+
+
+# RQ's default worker forks for each job. A vote job takes less time than that, and a model job starts its
+# own process.
+_WORKERS = {"votes": SimpleWorker, "models": _ModelsWorker}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="stumper_workers")
-    parser.add_argument("role", choices=["votes", "sweep"])
+    parser.add_argument("role", choices=[*_WORKERS, "sweep"])
     role = parser.parse_args().role
     django.setup()
     if role == "sweep":
         import_module("stumper_workers.sweep").run()
     else:
-        # Vote jobs take milliseconds, less than the fork that RQ's default worker makes for each.
         redis = Redis.from_url(settings.STUMPER_REDIS_URL)
-        SimpleWorker([role], connection=redis, serializer=JSONSerializer).work(logging_level="WARNING")
+        _WORKERS[role]([role], connection=redis, serializer=JSONSerializer).work(logging_level="WARNING")
 
 
 if __name__ == "__main__":

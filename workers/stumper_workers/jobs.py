@@ -3,9 +3,15 @@
 from django.db import close_old_connections
 
 from stumper_plugin.work import rounds
+from stumper_workers import model_jobs
 
 
 def settle_item(item_id: int) -> None:
     # Outside a request, nothing else replaces a connection that the database has dropped.
     close_old_connections()
     rounds.settle(item_id)
+
+
+def run_model_job(job_id: int) -> None:
+    close_old_connections()
+    model_jobs.run(job_id)

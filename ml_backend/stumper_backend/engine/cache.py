@@ -1,5 +1,5 @@
 from collections import OrderedDict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 # Makes a heap of tiny values count for something.
@@ -34,3 +34,7 @@ class Cache:
         while self.used > most:
             _, (_, size) = self._values.popitem(last=False)
             self.used -= size
+
+    def drop(self, unwanted: Callable[[Any], bool]) -> None:
+        for key in list(filter(unwanted, self._values)):
+            self.used -= self._values.pop(key)[1]

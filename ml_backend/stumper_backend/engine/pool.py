@@ -9,12 +9,13 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 import torch
 
 from stumper._errors import InputError, StumperError
 from stumper._models import wanted_device
-from stumper_backend.models import own, pretrained
+from stumper_backend.models import own, pretrained, versions
 from stumper_backend.models.device import choose_device, release_memory
 from stumper_backend.models.interface import Model, finish
 
@@ -35,7 +36,7 @@ class Loader:
 
     def __init__(self, device: str | None = None) -> None:
         self._wanted = wanted_device(device)
-        self._by_digest: dict[str, Model] = {}
+        self._by_digest: WeakValueDictionary[str, Model] = WeakValueDictionary()
 
     def __call__(self, name: str) -> Loaded:
         device, folder = choose_device(self._wanted), Path(name)
@@ -43,15 +44,13 @@ class Loader:
             model = own.Own(entry, name, device)
             return Loaded(_tried(model), f"{entry.name}@{model.version}")
         if os.path.isdir(folder):  # noqa: PTH112 - `Path.is_dir` raises on a very long name
-            digest = pretrained.folder_digest(folder)
-            if digest not in self._by_digest:
-                self._by_digest[digest] = _tried(pretrained.load_pretrained(name, device))
-            return Loaded(self._by_digest[digest], f"{folder.name}@{digest[:12]}")
-        if name.startswith(("/", ".", "~")):
-            raise InputError("there is no such folder")
-        return Loaded(
-            _tried(pretrained.load_pretrained(name, device)), f"{name}@{pretrained.hub_commit(name)[:12]}"
-        )
+            if versions.is_version(folder):
+                manifest = versions.read_manifest(folder)
+                return Loaded(_tried(pretrained.load_version(folder, manifest, device)), manifest["name"])
+            digest = pretrained.revision_of(name)
+            same = self._by_digest.get(digest) or _tried(pretrained.load_pretrained(name, device))
+            return Loaded(self._by_digest.setdefault(digest, same), pretrained.version_of(name))
+        return Loaded(_tried(pretrained.load_pretrained(name, device)), pretrained.version_of(name))
 
 
 @torch.inference_mode()
@@ -70,10 +69,12 @@ class Pool:
         self._loader, self._lock, self._one_at_a_time = loader, threading.Lock(), threading.Lock()
         self._models: dict[str, Future[Loaded]] = {}
         self._retry_at: dict[str, float] = {}
+        self._wanted_at: dict[str, float] = {}
 
     def model(self, name: str, *, retry: bool = False) -> Future[Loaded]:
         """A load that failed is tried again after a while, or once a caller with `retry` has been told."""
         with self._lock:
+            self._wanted_at[name] = time.monotonic()
             if self._retry_at.get(name, math.inf) <= time.monotonic():
                 del self._models[name], self._retry_at[name]
             if name not in self._models:
@@ -88,6 +89,19 @@ class Pool:
                     self._retry_at[name] = 0
             return found
 
+    def drop_unwanted(self, seconds: float) -> list[Model]:
+        """Forgets the models that nobody has asked for in that long. Questions in flight are answered."""
+        with self._lock:
+            since = time.monotonic() - seconds
+            idle = [
+                name for name, each in self._models.items() if each.done() and self._wanted_at[name] < since
+            ]
+            dropped = [self._models.pop(name) for name in idle]
+            for name in idle:
+                del self._wanted_at[name]
+                self._retry_at.pop(name, None)
+        return [each.result().model for each in dropped if not each.exception()]
+
     def _load(self, name: str, future: Future[Loaded]) -> None:
         with self._one_at_a_time:
             try:
@@ -96,8 +110,10 @@ class Pool:
                 future.set_result(loaded)
             except (Exception, SystemExit) as error:
                 logger.info("Cannot load %s", name, exc_info=True)
-                # Models' own code fails in every way, and the first line usually names the cause.
-                cause = (str(error).strip() or repr(error)).splitlines()[0]
-                if not isinstance(error, StumperError):
-                    cause = f"{type(error).__name__}: {cause}"
-                future.set_exception(InputError(f"the model {name} cannot be loaded: {cause}"))
+                future.set_exception(InputError(f"the model {name} cannot be loaded: {cause_of(error)}"))
+
+
+def cause_of(error: BaseException) -> str:
+    """Models' own code fails in every way, and the first line usually names the cause."""
+    cause = (str(error).strip() or repr(error)).splitlines()[0]
+    return cause if isinstance(error, StumperError) else f"{type(error).__name__}: {cause}"

@@ -31,6 +31,7 @@ class Runner:
         self._questions: list[Question] = []
         self._encodings: dict[Key, Steps[Any]] = {}
         self._smaller_batches: dict[Model, tuple[int, float]] = {}
+        self._to_forget: set[Model] = set()
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
 
@@ -53,6 +54,12 @@ class Runner:
             self._changed.notify()
         return question.answer
 
+    def forget(self, models: list[Model]) -> None:
+        """Drops their cached images, which would keep their weights in memory."""
+        with self._changed:
+            self._to_forget.update(models)
+            self._changed.notify()
+
     def close(self) -> None:
         with self._changed:
             self._closed = True
@@ -64,6 +71,8 @@ class Runner:
         while not self._closed:
             try:
                 self._turn()
+                if self._forget():
+                    release_memory()
             except Exception as error:
                 # Such as a lost GPU. Without this thread, every later question would wait for ever.
                 with self._changed:
@@ -74,7 +83,9 @@ class Runner:
 
     def _turn(self) -> None:
         with self._changed:
-            self._changed.wait_for(lambda: self._questions or self._encodings or self._closed)
+            self._changed.wait_for(
+                lambda: self._questions or self._encodings or self._to_forget or self._closed
+            )
             self._questions = [each for each in self._questions if not each.answer.done()]
             for question in self._questions:
                 if question.primed is None:
@@ -91,6 +102,15 @@ class Runner:
             self._advance(awaited.key, seconds=time.monotonic() - started)
         elif ahead and not ready:
             self._advance(ahead, seconds=0)
+
+    def _forget(self) -> bool:
+        with self._changed:
+            models, self._to_forget = self._to_forget, set()
+        for model in models:
+            self._smaller_batches.pop(model, None)
+            for cache in (self._embeddings, self._primed):
+                cache.drop(lambda key: key[0] in models)
+        return bool(models)
 
     def _batch_limit(self, model: Model) -> int:
         limit, until = self._smaller_batches.get(model, (0, 0.0))

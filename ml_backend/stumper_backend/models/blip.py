@@ -10,14 +10,14 @@ from torch.nn import functional
 
 from stumper_backend.models.decoding import Decoder, Pass
 from stumper_backend.models.guesses import likely_answers
-from stumper_backend.models.interface import MAX_ANSWER_TOKENS, Answer, Model, Steps
-from stumper_backend.models.layers import Dense, Rows, as_bias, attend, detached
+from stumper_backend.models.interface import MAX_ANSWER_TOKENS, Answer, Steps, Tunable
+from stumper_backend.models.layers import COPIED, Rows, Weights, as_bias, attend
 from stumper_backend.models.prompts import Prompter
 
 
 class _AddAndNorm:
-    def __init__(self, stock: Any) -> None:
-        self._dense, norm = Dense(stock.dense), detached(stock.LayerNorm)
+    def __init__(self, stock: Any, weights: Weights) -> None:
+        self._dense, norm = weights.dense(stock.dense), weights.module(stock.LayerNorm)
         # Called as a module, the norm takes twice as long.
         self._norm = (norm.normalized_shape, norm.weight, norm.bias, norm.eps)
 
@@ -28,36 +28,44 @@ class _AddAndNorm:
 class _Layer:
     """A layer of either text network. The caller does the attention between these parts."""
 
-    def __init__(self, stock: Any) -> None:
+    def __init__(self, stock: Any, weights: Weights) -> None:
         own, cross = stock.attention.self, stock.crossattention.self
-        self.own_qkv = Dense(own.query, own.key, own.value)
-        self.after_own = _AddAndNorm(stock.attention.output)
-        self.cross_q, self.cross_kv = Dense(cross.query), Dense(cross.key, cross.value)
-        self._after_cross = _AddAndNorm(stock.crossattention.output)
-        self._widen = Dense(stock.intermediate.dense)
+        self.own_qkv = weights.dense(own.query, own.key, own.value)
+        self.after_own = _AddAndNorm(stock.attention.output, weights)
+        self.cross_q, self.cross_kv = weights.dense(cross.query), weights.dense(cross.key, cross.value)
+        self._after_cross = _AddAndNorm(stock.crossattention.output, weights)
+        self._widen = weights.dense(stock.intermediate.dense)
         self._activation = stock.intermediate.intermediate_act_fn.forward
-        self._narrow = _AddAndNorm(stock.output)
+        self._narrow = _AddAndNorm(stock.output, weights)
 
     def after_cross(self, read: Tensor, hidden: Tensor) -> Tensor:
         hidden = self._after_cross(read, hidden)
         return self._narrow(self._widen(hidden, self._activation), hidden)
 
 
-class Blip(Model):
-    def __init__(self, network: Any, processor: Any, max_tokens: int = MAX_ANSWER_TOKENS) -> None:
+class Blip(Tunable):
+    adapted_layers = (
+        r"text_(encoder|decoder)\..*\.layer\.\d+\.(attention\.self\.(query|value)|crossattention\.self\.query"
+        r"|(\w+\.)?output\.dense|intermediate\.dense)"
+    )
+    adapter_reads_image = False
+
+    def __init__(
+        self, network: Any, processor: Any, max_tokens: int = MAX_ANSWER_TOKENS, weights: Weights = COPIED
+    ) -> None:
         text, decoder = network.config.text_config, network.text_decoder
         self._processor, self._prompter = processor, Prompter(processor, trained_on_bare_questions=True)
         self._device, self._dtype = network.device, network.dtype
         self._heads, self._head_size = text.num_attention_heads, text.hidden_size // text.num_attention_heads
         self._longest_question, self._start = text.max_position_embeddings, network.decoder_start_token_id
-        self._vision = detached(network.vision_model)
-        self._question_embeddings = detached(network.text_encoder.embeddings)
-        self._question_layers = [_Layer(each) for each in network.text_encoder.encoder.layer]
-        self._answer_embeddings = detached(decoder.bert.embeddings)
-        self._answer_layers = [_Layer(each) for each in decoder.bert.encoder.layer]
-        self._transform = detached(decoder.cls.predictions.transform)
-        self._vocabulary = Dense(decoder.cls.predictions.decoder)
-        self._decoder = Decoder(self._logits, {text.sep_token_id}, max_tokens)
+        self._vision = weights.module(network.vision_model)
+        self._question_embeddings = weights.module(network.text_encoder.embeddings)
+        self._question_layers = [_Layer(each, weights) for each in network.text_encoder.encoder.layer]
+        self._answer_embeddings = weights.module(decoder.bert.embeddings)
+        self._answer_layers = [_Layer(each, weights) for each in decoder.bert.encoder.layer]
+        self._transform = weights.module(decoder.cls.predictions.transform)
+        self._vocabulary = weights.dense(decoder.cls.predictions.decoder)
+        self._decoder = Decoder(self._logits, [text.sep_token_id], max_tokens)
 
     def encode(self, image: Any) -> Steps[Tensor]:
         pixels = self._processor(images=[image], return_tensors="pt")["pixel_values"]
@@ -84,26 +92,38 @@ class Blip(Model):
         return primed
 
     def answer(self, images: Sequence[Tensor], questions: Sequence[str]) -> Iterator[tuple[int, Answer]]:
-        # Questions on one image lie together, and read its keys and values once.
-        order = sorted(range(len(questions)), key=lambda index: id(images[index]))
+        guesses = [
+            list(map(self._prompter.tokens, likely_answers(each, len(questions)))) for each in questions
+        ]
+        starts = [[self._start]] * len(questions)
+        for done in self._decoder.generate(starts, guesses, *self._read(images, questions)):
+            yield done.index, Answer(self._prompter.reply(done.tokens), done.probability)
+
+    def log_probabilities(
+        self, images: Sequence[Tensor], questions: Sequence[str], answers: Sequence[Sequence[str]]
+    ) -> Tensor:
+        tokens = [list(map(self._prompter.tokens, each)) for each in answers]
+        return self._decoder.log_probabilities(
+            [[self._start]] * len(questions), tokens, *self._read(images, questions)
+        )
+
+    def _read(self, images: Sequence[Tensor], questions: Sequence[str]) -> tuple[list[Tensor], list[Tensor]]:
+        """The decoder's empty past, and the questions' keys and values followed by their mask."""
+        prompts = [self._prompter.prompt(each) for each in questions]
         tokenizer = self._processor.tokenizer
-        prompts = [self._prompter.prompt(questions[index]) for index in order]
         tokens = tokenizer(prompts, truncation=True, max_length=self._longest_question)["input_ids"]
         rows = Rows(list(map(len, tokens)), self._device)
-        understood = self._understand(tokens, rows, [images[index] for index in order])
-        extras = [rows.padded(layer.cross_kv(understood), self._head_size) for layer in self._answer_layers]
+        understood = self._understand(tokens, rows, images)
+        read = [rows.padded(layer.cross_kv(understood), self._head_size) for layer in self._answer_layers]
         # Stock `generate` leaves this mask out, so that padding changes its answers.
-        extras.append(as_bias(rows.real[:, None], self._dtype))
-        guesses = [list(map(self._prompter.guess, likely_answers(prompt, len(order)))) for prompt in prompts]
-        past = [each[:, :, :0] for each in extras[:-1]]
-        for done in self._decoder.generate([[self._start]] * len(order), guesses, past, extras):
-            yield order[done.index], Answer(self._prompter.reply(done.tokens), done.probability)
+        return [each[:, :, :0] for each in read], [*read, as_bias(rows.real[:, None], self._dtype)]
 
-    def _understand(self, tokens: list[list[int]], rows: Rows, images: list[Tensor]) -> Tensor:
+    def _understand(self, tokens: list[list[int]], rows: Rows, images: Sequence[Tensor]) -> Tensor:
         pairs = [pair for row in tokens for pair in enumerate(row)]
         positions, words = torch.tensor(pairs, device=self._device).T
         hidden: Tensor = self._question_embeddings(words[None], positions[None])[0]
         bias = as_bias(rows.real[:, None], self._dtype)
+        # Neighbouring questions on one image read its keys and values once.
         groups = [list(group) for _, group in groupby(range(len(images)), lambda row: id(images[row]))]
         sizes = [sum(rows.lengths[row] for row in group) for group in groups]
         for number, layer in enumerate(self._question_layers):

@@ -6,8 +6,9 @@ token is among them, the one after it is already known. A wrong guess changes no
 """
 
 import math
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 import torch
 from torch import Tensor
@@ -34,6 +35,9 @@ class _Tree:
                     self.paths[len(self.tokens)] = [*self.paths[node], len(self.tokens)]
                     self.tokens.append(token)
                 node = self.children[node, token]
+
+    def child(self, node: int, token: int) -> int:
+        return self.children[node, token]
 
     def depth(self, node: int) -> int:
         return min(node, self.tip) + len(self.paths.get(node, ()))
@@ -76,7 +80,8 @@ class Generated:
 @dataclass(frozen=True)
 class Decoder:
     logits: Callable[[Pass], Tensor]
-    stops: Collection[int]
+    # A trained answer ends with the last of these.
+    stops: Sequence[int]
     max_tokens: int
     # What often follows a first word, such as a full stop.
     endings: Sequence[Tokens] = ()
@@ -113,6 +118,30 @@ class Decoder:
             if running:
                 # Wrong guesses and padding stay in `past`, unseen.
                 visible = torch.cat([visible, torch.tensor(accepted, device=device)], 1)
+
+    def log_probabilities(
+        self,
+        prompts: Sequence[Tokens],
+        answers: Sequence[Sequence[Tokens]],
+        past: list[Tensor],
+        extras: list[Tensor],
+    ) -> Tensor:
+        """Of each whole answer to each prompt. As guesses, they all fit in one pass."""
+        ended = [[[*each, self.stops[-1]][: self.max_tokens] for each in row] for row in answers]
+        trees = [
+            _Tree(prompt, [each[:-1] for each in row]) for prompt, row in zip(prompts, ended, strict=True)
+        ]
+        visible = torch.ones(len(prompts), past[0].shape[2], dtype=torch.bool, device=past[0].device)
+        following = self.logits(_pass(trees, visible, past, extras)).float().log_softmax(-1)
+        places, words, lengths, start = [], [], [], 0
+        for tree, row in zip(trees, ended, strict=True):
+            for answer in row:
+                nodes = accumulate(answer[:-1], tree.child, initial=tree.tip)
+                places += [start + node - tree.tip for node in nodes]
+                words += answer
+                lengths.append(len(answer))
+            start += len(tree.tokens) - tree.tip
+        return torch.stack([each.sum() for each in following[places, words].split_with_sizes(lengths)])
 
     def _follow(self, generated: Generated, tree: _Tree, after: dict[int, tuple[int, float]]) -> int | None:
         """Takes the model's tokens while they were guessed. Returns the last node, or None at the end."""

@@ -5,7 +5,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+from torch import Tensor
+
 from stumper._errors import ServerError
+from stumper_backend.models.layers import COPIED, Weights
 
 Result = TypeVar("Result")
 # Long work that pauses at each `yield`, so that waiting questions can go first.
@@ -41,6 +44,26 @@ class Model(ABC):
     @abstractmethod
     def answer(self, images: Sequence[Any], questions: Sequence[str]) -> Iterator[tuple[int, Answer]]:
         """Gives each question's index and answer as soon as it is known. The images are primed."""
+
+
+class Tunable(Model):
+    """Built on `SHARED` weights it follows the network's adapter, and passes gradients to it."""
+
+    # A pattern for the layers that get an adapter. None of them has a part in `encode`.
+    adapted_layers: str
+    # Whether one of them has a part in `prime`.
+    adapter_reads_image: bool
+
+    @abstractmethod
+    def __init__(
+        self, network: Any, processor: Any, max_tokens: int = MAX_ANSWER_TOKENS, weights: Weights = COPIED
+    ) -> None: ...
+
+    @abstractmethod
+    def log_probabilities(
+        self, images: Sequence[Tensor], questions: Sequence[str], answers: Sequence[Sequence[str]]
+    ) -> Tensor:
+        """One for each answer to each question, in their order."""
 
 
 def finish(steps: Steps[Result]) -> Result:

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -10,11 +10,6 @@ from torch.nn import functional
 
 # The fastest of 16, 32, 48, 64 and 128 with AVX-512, from 3 to 16 rows.
 _BLOCK = 48
-
-
-def detached(module: Any) -> Any:
-    """A copy in memory of its own. One tensor that maps the weights file keeps all of it resident."""
-    return copy.deepcopy(module)
 
 
 class Dense:
@@ -53,6 +48,29 @@ class Dense:
         ).transpose(0, 1)
         result = (then(blocks) if then else blocks).flatten(1)
         return result[:, : self._outputs] if self._outputs % _BLOCK else result
+
+
+class _Joined:
+    """`Dense` over layers that are being trained."""
+
+    def __init__(self, *linears: Any) -> None:
+        self._linears = linears
+
+    def __call__(self, rows: Tensor, then: Callable[[Tensor], Tensor] | None = None) -> Tensor:
+        result = torch.cat([each(rows) for each in self._linears], -1)
+        return then(result) if then else result
+
+
+class Weights(NamedTuple):
+    """How a model takes linear layers, and other modules, from the stock network."""
+
+    dense: type[Dense | _Joined]
+    module: Callable[[Any], Any]
+
+
+# One tensor that maps the weights file would keep all of it resident.
+COPIED = Weights(Dense, copy.deepcopy)
+SHARED = Weights(_Joined, lambda module: module)
 
 
 class Rows:

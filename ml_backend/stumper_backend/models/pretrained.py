@@ -1,24 +1,29 @@
 """transformers models, by hub name or folder."""
 
 import hashlib
+import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 import transformers
 from huggingface_hub import try_to_load_from_cache
 
 from stumper._errors import InputError
+from stumper_backend.models import versions
 from stumper_backend.models.blip import Blip
 from stumper_backend.models.device import precision
 from stumper_backend.models.interface import Model
 from stumper_backend.models.plain import Plain
 from stumper_backend.models.smolvlm import SmolVlm
 
+Found = TypeVar("Found")
 _MODEL_FILES = {".safetensors", ".json", ".txt", ".jinja", ".model"}
 
 
-def folder_digest(folder: Path) -> str:
+def _folder_digest(folder: Path) -> str:
     digest = hashlib.sha256()
     for path in sorted(each for each in folder.iterdir() if each.suffix in _MODEL_FILES):
         with path.open("rb") as file:
@@ -26,9 +31,16 @@ def folder_digest(folder: Path) -> str:
     return digest.hexdigest()
 
 
-def hub_commit(name: str) -> str:
-    """The commit of a model that has been downloaded."""
+def revision_of(name: str) -> str:
+    """A folder's digest, or the commit of a model that has been downloaded."""
+    if Path(name).is_dir():
+        return _folder_digest(Path(name))
     return Path(str(try_to_load_from_cache(name, "config.json"))).parent.name
+
+
+def version_of(name: str) -> str:
+    """Exports show it, so it holds no path."""
+    return f"{Path(name).name if Path(name).is_dir() else name}@{revision_of(name)[:12]}"
 
 
 def family_of(config: Any) -> type[Blip | SmolVlm | Plain]:
@@ -44,31 +56,55 @@ def load_pretrained(name: str, device: torch.device) -> Model:
     return family_of(network.config)(network, processor)
 
 
-def stock(name: str, device: torch.device) -> tuple[Any, Any]:
+def load_version(folder: Path, manifest: dict[str, Any], device: torch.device) -> Model:
+    """A retrained version, merged into its base so that it answers as fast."""
+    from peft import PeftModel
+
+    network, processor = stock(manifest["base_model"], device)
+    versions.check_base(manifest["base_version"], version_of(manifest["base_model"]))
+    merged = PeftModel.from_pretrained(network, folder).merge_and_unload()
+    return family_of(merged.config)(merged, processor)
+
+
+def config_of(name: str) -> Any:
+    return _downloading_if_needed(name, partial(_config, name))
+
+
+def stock(name: str, device: torch.device, dtype: torch.dtype | None = None) -> tuple[Any, Any]:
     """The network and its processor, as transformers builds them."""
+    return _downloading_if_needed(name, partial(_stock, name, device, dtype))
+
+
+def _downloading_if_needed(name: str, load: Callable[[dict[str, Any]], Found]) -> Found:
+    if name.startswith(("/", ".", "~")) and not os.path.isdir(name):  # noqa: PTH112
+        raise InputError("there is no such folder")
     if Path(name).is_dir() and not Path(name, "config.json").exists():
         raise InputError("the folder has no config.json")
     try:
         # A downloaded model causes no network traffic, and cannot change in the middle of a study.
-        return _stock(name, device, offline=True)
+        return load({"local_files_only": True, "trust_remote_code": False})
     except OSError:
         if Path(name).is_dir():
             raise
-    return _stock(name, device, offline=False)
+    return load({"local_files_only": False, "trust_remote_code": False})
 
 
-def _stock(name: str, device: torch.device, *, offline: bool) -> tuple[Any, Any]:
-    # Neither a model's own code nor a pickle is ever run.
-    options: dict[str, Any] = {"local_files_only": offline, "trust_remote_code": False}
+def _config(name: str, options: dict[str, Any]) -> Any:
     try:
-        config = transformers.AutoConfig.from_pretrained(name, **options)
+        return transformers.AutoConfig.from_pretrained(name, **options)
     except OSError as error:
-        if offline:
+        if options["local_files_only"]:
             raise
         raise InputError(
             "it is no folder or installed plug-in, and the hub gave no such model; "
             "check its spelling, your access to it and the network"
         ) from error
+
+
+def _stock(
+    name: str, device: torch.device, dtype: torch.dtype | None, options: dict[str, Any]
+) -> tuple[Any, Any]:
+    config = _config(name, options)
     family = family_of(config)
     if family is not Blip and type(config) not in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
         raise InputError(f"it is a {config.model_type} model, which does not answer questions about images")
@@ -77,8 +113,10 @@ def _stock(name: str, device: torch.device, *, offline: bool) -> tuple[Any, Any]
     builder: Any = (
         transformers.BlipForQuestionAnswering if family is Blip else transformers.AutoModelForImageTextToText
     )
+    dtype = dtype or precision(device, config.dtype)
+    # Neither a model's own code nor a pickle is ever run.
     network, found = builder.from_pretrained(
-        name, dtype=precision(device, config.dtype), use_safetensors=True, output_loading_info=True, **options
+        name, dtype=dtype, use_safetensors=True, output_loading_info=True, **options
     )
     if missing := sorted(found["missing_keys"]):
         raise InputError(f"its files lack {len(missing)} of its weights, such as {missing[0]}")

@@ -1,6 +1,7 @@
 """How a question is put to a model, and how its reply is read."""
 
 import hashlib
+from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
 
@@ -19,7 +20,10 @@ class Prompter:
         self._markers = [each for each in (*special, self._image_token) if len(each) > 1]
         self._template = getattr(processor, "chat_template", None)
         self._known = _KNOWN_TEMPLATES.get(hashlib.sha256(str(self._template).encode()).hexdigest()[:16])
-        self.guess = lru_cache(maxsize=256)(partial(processor.tokenizer.encode, add_special_tokens=False))
+        # The same few guesses come with most questions.
+        self.tokens: Callable[[str], list[int]] = lru_cache(256)(
+            partial(processor.tokenizer.encode, add_special_tokens=False)
+        )
 
     def prompt(self, question: str) -> str:
         for marker in self._markers:

@@ -9,8 +9,8 @@ from torch.nn import functional
 
 from stumper_backend.models.decoding import Decoder, Pass
 from stumper_backend.models.guesses import likely_answers
-from stumper_backend.models.interface import MAX_ANSWER_TOKENS, Answer, Model, Steps
-from stumper_backend.models.layers import Dense, Rows, detached
+from stumper_backend.models.interface import MAX_ANSWER_TOKENS, Answer, Steps, Tunable
+from stumper_backend.models.layers import COPIED, Rows, Weights
 from stumper_backend.models.prompts import Prompter
 
 # Takes a layer's number, its queries, and its keys and values. Returns what the queries read.
@@ -26,36 +26,44 @@ class _Norm:
 
 
 class _Layer:
-    def __init__(self, stock: Any) -> None:
+    def __init__(self, stock: Any, weights: Weights) -> None:
         attention, mlp = stock.self_attn, stock.mlp
         self.first_norm, self.second_norm = (
             _Norm(stock.input_layernorm),
             _Norm(stock.post_attention_layernorm),
         )
-        self.qkv = Dense(attention.q_proj, attention.k_proj, attention.v_proj)
-        self.after_attention = Dense(attention.o_proj)
-        self.widen, self.narrow = Dense(mlp.gate_proj, mlp.up_proj), Dense(mlp.down_proj)
+        self.qkv = weights.dense(attention.q_proj, attention.k_proj, attention.v_proj)
+        self.after_attention = weights.dense(attention.o_proj)
+        self.widen, self.narrow = weights.dense(mlp.gate_proj, mlp.up_proj), weights.dense(mlp.down_proj)
         self.activation = mlp.act_fn
 
 
-class SmolVlm(Model):
-    def __init__(self, network: Any, processor: Any, max_tokens: int = MAX_ANSWER_TOKENS) -> None:
+class SmolVlm(Tunable):
+    adapted_layers = r"model\.text_model\.layers\.\d+\.(self_attn\.[qvo]|mlp\.(up|down))_proj"
+    adapter_reads_image = True
+
+    def __init__(
+        self, network: Any, processor: Any, max_tokens: int = MAX_ANSWER_TOKENS, weights: Weights = COPIED
+    ) -> None:
         text, llama = network.config.text_config, network.model.text_model
         self._processor, self._prompter = processor, Prompter(processor)
         self._device, self._dtype = network.device, network.dtype
         self._heads, self._key_heads = text.num_attention_heads, text.num_key_value_heads
         self._head_size, self._image_token = text.head_dim, network.config.image_token_id
         self._vision, self._connector = (
-            detached(network.model.vision_model),
-            detached(network.model.connector),
+            weights.module(network.model.vision_model),
+            weights.module(network.model.connector),
         )
-        self._embeddings, self._rotary = detached(llama.embed_tokens), detached(llama.rotary_emb)
-        self._layers = [_Layer(each) for each in llama.layers]
-        self._norm, self._vocabulary = _Norm(llama.norm), Dense(network.lm_head)
+        self._embeddings, self._rotary = weights.module(llama.embed_tokens), weights.module(llama.rotary_emb)
+        self._layers = [_Layer(each, weights) for each in llama.layers]
+        self._norm, self._vocabulary = _Norm(llama.norm), weights.dense(network.lm_head)
         self._opening = self._prompter.prompt("").partition(processor.image_token)[0] + processor.image_token
         stops = network.generation_config.eos_token_id
         self._decoder = Decoder(
-            self._logits, stops if isinstance(stops, list) else [stops], max_tokens, [self._tokens(".")]
+            self._logits,
+            stops if isinstance(stops, list) else [stops],
+            max_tokens,
+            [self._prompter.tokens(".")],
         )
 
     def encode(self, image: Any) -> Steps[Tensor]:
@@ -93,19 +101,24 @@ class SmolVlm(Model):
         return torch.cat(primed)
 
     def answer(self, images: Sequence[Tensor], questions: Sequence[str]) -> Iterator[tuple[int, Answer]]:
-        prompts = [
-            self._tokens(self._prompter.prompt(each).removeprefix(self._opening)) for each in questions
-        ]
-        guesses = [
-            [self._prompter.guess(f" {text.capitalize()}.") for text in likely_answers(each, len(questions))]
-            for each in questions
-        ]
-        for done in self._decoder.generate(prompts, guesses, list(torch.stack(list(images), 1)), []):
+        guesses = [list(map(self._as_said, likely_answers(each, len(questions)))) for each in questions]
+        for done in self._decoder.generate(self._prompts(questions), guesses, _past(images), []):
             yield done.index, Answer(self._prompter.reply(done.tokens), done.probability)
 
-    def _tokens(self, text: str) -> list[int]:
-        tokens: list[int] = self._processor.tokenizer.encode(text, add_special_tokens=False)
-        return tokens
+    def log_probabilities(
+        self, images: Sequence[Tensor], questions: Sequence[str], answers: Sequence[Sequence[str]]
+    ) -> Tensor:
+        tokens = [list(map(self._as_said, each)) for each in answers]
+        return self._decoder.log_probabilities(self._prompts(questions), tokens, _past(images), [])
+
+    def _prompts(self, questions: Sequence[str]) -> list[list[int]]:
+        return [
+            self._prompter.tokens(self._prompter.prompt(each).removeprefix(self._opening))
+            for each in questions
+        ]
+
+    def _as_said(self, answer: str) -> list[int]:
+        return self._prompter.tokens(f" {answer.capitalize()}.")
 
     def _logits(self, step: Pass) -> Tensor:
         hidden = self._run(self._embeddings(step.tokens), step.positions, step.rows, step.attend)
@@ -119,9 +132,13 @@ class SmolVlm(Model):
             qkv = rows.padded(layer.qkv(layer.first_norm(hidden)), self._head_size)
             # Queries and keys are turned by their positions; values are not.
             turning = qkv[:, :turned]
-            torch.addcmul(turning * cos, turning.roll(half, -1), sin, out=turning)
+            turning.copy_(torch.addcmul(turning * cos, turning.roll(half, -1), sin))
             read = attention(number, qkv[:, : self._heads], qkv[:, self._heads :])
             hidden = layer.after_attention(read).add_(hidden)
             gate, up = layer.widen(layer.second_norm(hidden)).chunk(2, 1)
             hidden = layer.narrow(layer.activation(gate).mul_(up)).add_(hidden)
         return hidden
+
+
+def _past(images: Sequence[Tensor]) -> list[Tensor]:
+    return list(torch.stack(list(images), 1))

@@ -8,7 +8,7 @@ import httpx
 
 from stumper._errors import InputError
 from stumper._formats.image_files import MAX_BYTES
-from stumper._home import Home
+from stumper._home import STORED_NAME, Home
 from stumper._sdk.api import Api
 from stumper_backend import pictures
 from stumper_backend.engine.questions import Picture
@@ -29,7 +29,7 @@ class Media:
 
     def picture(self, url: str) -> Picture:
         path = url.removeprefix(self._studio.url) if self._studio else url
-        if found := re.fullmatch(rf"/stumper/media/({pictures.STORED_NAME})", path):
+        if found := re.fullmatch(rf"/stumper/media/({STORED_NAME})", path):
             return pictures.stored(self._home, found[1])
         if not _MEDIA_PATH.match(path) or ".." in unquote(path).replace("=", "/").split("/"):
             raise InputError("the image is not a file of the Label Studio that LABEL_STUDIO_URL names")

@@ -9,12 +9,15 @@ from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, Field
 from werkzeug.exceptions import GatewayTimeout
 
+from stumper._home import STORED_NAME
 from stumper._models import MAX_QUESTION_LENGTH
 from stumper._validation import validate
 from stumper_backend import pictures
 from stumper_backend.engine.pool import Loaded
 from stumper_backend.engine.questions import Picture
 from stumper_backend.web.service import Service
+
+_IDLE_SECONDS = 60
 
 
 class _Load(BaseModel):
@@ -23,11 +26,15 @@ class _Load(BaseModel):
 
 class _OnImage(BaseModel):
     # Only the name of a file in the store, never a path.
-    image: str = Field(pattern=f"^{pictures.STORED_NAME}$")
+    image: str = Field(pattern=f"^{STORED_NAME}$")
 
 
-class _Prepare(_OnImage):
+class _Keep(BaseModel):
     models: list[str]
+
+
+class _Prepare(_Keep, _OnImage):
+    pass
 
 
 class _Question(_Load, _OnImage):
@@ -46,6 +53,14 @@ def routes(service: Service) -> Blueprint:
         if error := loading.exception():
             return {"state": "failed", "detail": str(error)}
         return {"state": "ready", "model_version": loading.result().version}
+
+    @live.post("/keep")
+    def keep() -> ResponseReturnValue:
+        """Loads the models that running studies use, and frees those that have been replaced."""
+        for name in validate(_Keep, request.json).models:
+            service.pool.model(name)
+        service.runner.forget(service.pool.drop_unwanted(_IDLE_SECONDS))
+        return {}, 202
 
     def encode(picture: Picture, loading: Future[Loaded]) -> None:
         if not loading.exception():

@@ -8,6 +8,7 @@ from typing import Any
 from stumper import ServerError
 from stumper._rules.repeats import question_key
 from stumper_plugin import backend
+from stumper_plugin.adversarial import versions
 from stumper_plugin.adversarial.models import Attempt
 from stumper_plugin.adversarial.study import WRITE, settings_of
 from stumper_plugin.errors import Refused
@@ -48,7 +49,8 @@ def ask(annotator: Annotator, task_id: int, question: str) -> dict[str, Any]:
             return progress(lease)
     # No lock is held while the model thinks, so the checks run again afterwards.
     settings = settings_of(annotator.study)
-    model = random.choice(settings.models)
+    version = random.choice(versions.live(annotator.study))
+    model = versions.backend_name(version.model, version.stored)
     reply = _live_answer(model, lease.item.medium.file_name, question, settings.model_timeout_seconds)
     with holding(annotator, task_id) as lease:
         if number := _next_number(lease, digest):
@@ -58,7 +60,7 @@ def ask(annotator: Annotator, task_id: int, question: str) -> dict[str, Any]:
                 number=number,
                 question=question,
                 question_digest=digest,
-                model=model,
+                model=version.model,
                 model_version=reply["model_version"],
                 model_answer=reply["answer"],
             )

@@ -1,6 +1,6 @@
 from django.db import models
 
-from stumper_plugin.models import Annotator, Item, Vote
+from stumper_plugin.models import Annotator, Item, Study, Vote
 
 
 class Attempt(models.Model):
@@ -48,3 +48,45 @@ class Claim(models.Model):
     tied = models.BooleanField(default=False)
     split = models.CharField(max_length=10, blank=True)
     drop_reasons = models.JSONField(default=list)
+
+
+class BaseQuestion(models.Model):
+    study = models.ForeignKey(Study, models.PROTECT, related_name="base_questions")
+    # A digest of the manager's image file, question and answers.
+    key = models.CharField(max_length=64)
+    file_name = models.CharField(max_length=80)
+    question = models.TextField()
+    answers = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "key"], name="stumper_base_question_once")]
+
+
+class ModelVersion(models.Model):
+    """A model as it came, or a retraining of it."""
+
+    study = models.ForeignKey(Study, models.PROTECT, related_name="versions")
+    # Empty for one that only a report uses, which is never live.
+    number = models.PositiveIntegerField(null=True)
+    model = models.TextField()
+    name = models.TextField()
+    # Its folder in the file store. Empty for a model as it came.
+    stored = models.CharField(max_length=32, blank=True)
+    manifest = models.JSONField(default=dict)
+    # False if its last round was still running when it was trained.
+    whole_round = models.BooleanField(default=False)
+    snapshot = models.CharField(max_length=64, blank=True)
+    # Why the gate kept the version before it.
+    objection = models.TextField(blank=True)
+    live = models.BooleanField(default=False)
+    # Its answers to validation and test questions, by example.
+    answers = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["study", "number"], name="stumper_version_number"),
+            models.UniqueConstraint(fields=["study", "model", "stored"], name="stumper_version_once"),
+            models.UniqueConstraint(
+                fields=["study", "model"], condition=models.Q(live=True), name="stumper_one_live_version"
+            ),
+        ]

@@ -38,13 +38,15 @@ def _record(attempt: Attempt, votes: dict[int, list[Vote]], settings: Adversaria
         "simulated": attempt.annotator.simulated,
         "try": attempt.number,
         "task_finished": attempt.vote is not None,
+        "task": attempt.vote_id,
+        "task_seconds": attempt.vote and (attempt.vote.created_at - attempt.vote.started_at).total_seconds(),
         "model": attempt.model_version,
         "model_answer": attempt.model_answer,
         "verdict": attempt.verdict or None,
     }
     if attempt.verdict != Attempt.Verdict.WRONG:
         split = split_of_question(
-            image_split(medium, settings),
+            image_split(medium.file_name, settings),
             confirmed=False,
             train_on_held_out_images=settings.train_on_held_out_images,
         )

@@ -2,7 +2,7 @@
 
 from stumper._rules.split import Split, split_of_image
 from stumper._settings import AdversarialSettings
-from stumper_plugin.models import Medium, Study
+from stumper_plugin.models import Study
 
 KIND_NAME = "adversarial"
 WRITE = "write"
@@ -14,5 +14,5 @@ def settings_of(study: Study) -> AdversarialSettings:
     return study.settings
 
 
-def image_split(medium: Medium, settings: AdversarialSettings) -> Split:
-    return split_of_image(medium.file_name, settings.seed, settings.split.train, settings.split.val)
+def image_split(file_name: str, settings: AdversarialSettings) -> Split:
+    return split_of_image(file_name, settings.seed, settings.split.train, settings.split.val)

@@ -51,7 +51,7 @@ class Verifying(StageRules):
             items.top_up(item, settings.verifiers + flags)
         if not items.has_live_slots(item):
             outcome = decide(
-                attempt.model_answer, answers, flags, image_split(item.medium, settings), settings
+                attempt.model_answer, answers, flags, image_split(item.medium.file_name, settings), settings
             )
             Claim.objects.filter(item=item).update(**asdict(outcome))
 

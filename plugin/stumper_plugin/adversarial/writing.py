@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 
 from stumper._rules.model_answers import same_answer
 from stumper_plugin import backend
-from stumper_plugin.adversarial import attempts
+from stumper_plugin.adversarial import attempts, versions
 from stumper_plugin.adversarial.forms import WriterForm
 from stumper_plugin.adversarial.models import Attempt, Claim
 from stumper_plugin.adversarial.study import KIND_NAME, VERIFY, WRITE, settings_of
@@ -22,7 +22,7 @@ class Writing(StageRules):
     form = WriterForm
 
     def on_show(self, lease: Lease) -> None:
-        backend.prepare(settings_of(lease.annotator.study).models, lease.item.medium.file_name)
+        backend.prepare(versions.served(lease.annotator.study), lease.item.medium.file_name)
 
     def progress(self, lease: Lease) -> dict[str, Any]:
         return attempts.progress(lease)

@@ -12,7 +12,8 @@ from stumper_plugin.annotator.replies import notice, only, refuse
 from stumper_plugin.file_store import send_medium
 from stumper_plugin.models import Annotator, Stage
 from stumper_plugin.studio import accounts
-from stumper_plugin.work import leases, rounds, routing
+from stumper_plugin.work import leases, routing
+from stumper_plugin.work.next_round import next_round
 
 WORK = "/stumper/work"
 
@@ -49,9 +50,8 @@ def work(request: AnnotatorRequest) -> HttpResponse:
         # A tab left waiting must not take a slot while nobody is there.
         return notice(request, "ready") if "waiting" in request.GET else redirect(stream_url(stage))
     study = request.annotator.study
-    return notice(
-        request, "finished" if study.rounds.exists() and not rounds.current_round(study) else "waiting"
-    )
+    over = next_round(study) and not study.media.filter(round=None).exists()
+    return notice(request, "finished" if over else "waiting")
 
 
 @only("GET")

@@ -4,9 +4,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Max
 
-from stumper._formats.atomic import write_bytes
-from stumper._formats.images import clean_image
-from stumper._home import Home
+from stumper_plugin.file_store import store_image
 from stumper_plugin.models import Medium, Study, Upload
 from stumper_plugin.work import rounds
 
@@ -15,16 +13,14 @@ PAGE = 1000
 
 def add_image(study: Study, name: str, original: bytes) -> bool:
     """Returns False if the study already has this picture."""
-    image = clean_image(original)
-    file_name = hashlib.sha256(image.data).hexdigest() + image.suffix
-    write_bytes(Home.from_environment().medium(file_name), image.data)
+    file_name, details = store_image(original)
     with transaction.atomic():
         study.lock()
         number = (study.media.aggregate(last=Max("number"))["last"] or 0) + 1
         medium, new = Medium.objects.get_or_create(
             study=study,
             file_name=file_name,
-            defaults={"number": number, "details": {"width": image.width, "height": image.height}},
+            defaults={"number": number, "details": details},
         )
         digest = hashlib.sha256(original).hexdigest()
         Upload.objects.get_or_create(study=study, medium=medium, digest=digest, name=name)

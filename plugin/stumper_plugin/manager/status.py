@@ -5,10 +5,12 @@ from typing import Any
 from django.db.models import Count, F, IntegerField, Max, OuterRef, Subquery
 from django.db.models.functions import Coalesce
 
-from stumper import ServerError
+from stumper import InputError, ServerError
 from stumper_plugin import backend
 from stumper_plugin.kinds import kind_of, rules_of
 from stumper_plugin.models import Exposure, Item, Round, Slot, Stage, Study
+from stumper_plugin.work import jobs
+from stumper_plugin.work.next_round import next_round
 
 
 def status(study: Study) -> dict[str, Any]:
@@ -19,6 +21,11 @@ def status(study: Study) -> dict[str, Any]:
         for name, people in short.items()
         if people
     ]
+    waiting = next_round(study)
+    # Asking about a model loads it, which a study that stands still does not need.
+    if waiting is None or waiting.waits_for == "opening":
+        warnings += _model_warnings(study)
+    latest = study.jobs.values("purpose").annotate(last=Max("pk")).values("last")
     return {
         "name": study.name,
         "kind": study.settings.kind,
@@ -28,9 +35,12 @@ def status(study: Study) -> dict[str, Any]:
         "annotators": active.count(),
         "simulated_annotators": active.filter(simulated=True).count(),
         "rounds": [_round(study, round, stages) for round in study.rounds.order_by("number")],
+        "next_round": waiting and waiting._asdict(),
+        **kind_of(study.settings).overview(study),
+        "model_jobs": [jobs.describe(job) for job in study.jobs.filter(pk__in=latest).order_by("pk")],
         "jobs_due": Item.objects.filter(stage__study=study, due_at__isnull=False).count(),
         "people_needed": short,
-        "warnings": warnings + _model_warnings(study),
+        "warnings": warnings,
     }
 
 
@@ -74,14 +84,13 @@ def _people_short(stage: Stage) -> int:
 
 
 def _model_warnings(study: Study) -> list[str]:
-    try:
-        found = {model: backend.load(model) for model in kind_of(study.settings).models_of(study.settings)}
-    except ServerError as error:
-        return [f"Writers get no answers: {error}."]
-    return [
-        f"The model {model} is still loading."
-        if each["state"] == "loading"
-        else f"Writers get no answers: {each['detail']}"
-        for model, each in found.items()
-        if each["state"] != "ready"
-    ]
+    warnings = []
+    for model in kind_of(study.settings).served_models(study):
+        try:
+            if not backend.loaded_version(model):
+                warnings.append(f"The model {model} is still loading.")
+        except InputError as error:
+            warnings.append(f"Writers get no answers: {error}")
+        except ServerError as error:
+            return [f"Writers get no answers: {error}."]
+    return warnings

@@ -3,7 +3,6 @@ from typing import Any
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
-from stumper import InputError
 from stumper._settings import ADJUSTABLE, StudySettings
 from stumper_plugin import backend
 from stumper_plugin.errors import Refused
@@ -24,16 +23,9 @@ def find(manager: Any, name: str) -> Study:
     raise Refused(404, "no_study", f"there is no study named {name!r} (studies: {known})")
 
 
-def models_still_loading(settings: StudySettings) -> list[str]:
-    """A model that cannot load must fail here, and not in front of an annotator."""
-    loading = []
-    for model in kind_of(settings).models_of(settings):
-        found = backend.load(model)
-        if found["state"] == "failed":
-            raise InputError(found["detail"])
-        if found["state"] == "loading":
-            loading.append(model)
-    return loading
+def load_models(settings: StudySettings) -> dict[str, str | None]:
+    """Each model's version, once it is ready. One that cannot load fails here, not before a writer."""
+    return {model: backend.loaded_version(model) for model in kind_of(settings).models_of(settings)}
 
 
 def update(manager: Any, settings: StudySettings) -> bool:
@@ -50,7 +42,7 @@ def update(manager: Any, settings: StudySettings) -> bool:
     return True
 
 
-def create(manager: Any, settings: StudySettings) -> None:
+def create(manager: Any, settings: StudySettings, loaded: dict[str, str]) -> None:
     note = "A rehearsal, which may hold simulated work. " * settings.rehearsal
     try:
         with transaction.atomic():
@@ -59,6 +51,7 @@ def create(manager: Any, settings: StudySettings) -> None:
                 name=settings.name,
                 definition=settings.model_dump(),
             )
+            kind_of(settings).on_create(study, loaded)
             for position, rules in enumerate(kind_of(settings).stages):
                 title, description = (
                     f"{study.name}: {rules.name}",

@@ -1,8 +1,8 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from stumper_plugin.manager import views
 
-_of_a_study = [
+_of_a_study: list[URLPattern | URLResolver] = [
     path("", views.Definition.as_view()),
     path("status/", views.Status.as_view()),
     path("known-uploads/", views.KnownUploads.as_view()),
@@ -11,6 +11,11 @@ _of_a_study = [
     path("annotators/", views.Annotators.as_view()),
     path("revoke/", views.Revoke.as_view()),
     path("advance/", views.Advance.as_view()),
+    path("approve/", views.Approve.as_view()),
+    path("train/", views.Train.as_view()),
+    path("cancel/", views.Cancel.as_view()),
+    path("jobs/<int:job_id>/", views.OneJob.as_view()),
+    path("", include("stumper_plugin.adversarial.manager_api")),
     path("records/", views.Records.as_view()),
     path("tasks/<int:task_id>/close/", views.CloseTask.as_view()),
 ]

@@ -23,7 +23,8 @@ from stumper_plugin.manager import invitations, media, studies
 from stumper_plugin.manager.status import status
 from stumper_plugin.models import Item, Medium, Study
 from stumper_plugin.studio import accounts
-from stumper_plugin.work import items, rounds
+from stumper_plugin.work import items, jobs, rounds
+from stumper_plugin.work.next_round import approve
 
 _FileName = Annotated[str, Field(pattern=r"^[^\x00]+$")]
 
@@ -73,8 +74,10 @@ class Studies(ManagerView):
         settings = parse_settings(request.data)
         if studies.update(request.user, settings):
             return Response({"loading": []})
-        if not (loading := studies.models_still_loading(settings)):
-            studies.create(request.user, settings)
+        found = studies.load_models(settings)
+        loaded = {model: version for model, version in found.items() if version}
+        if not (loading := [model for model in found if model not in loaded]):
+            studies.create(request.user, settings, loaded)
         return Response({"loading": loading})
 
 
@@ -125,6 +128,34 @@ class Advance(ManagerView):
     def post(self, request: Request, name: str) -> Response:
         wanted = validate(_Advance, request.data)
         return Response(rounds.advance(self.study, expected=wanted.stage, dry_run=wanted.dry_run))
+
+
+class Approve(ManagerView):
+    def post(self, request: Request, name: str) -> Response:
+        return Response(approve(self.study))
+
+
+class Train(ManagerView):
+    def post(self, request: Request, name: str) -> Response:
+        study = self.study
+        return Response(jobs.describe(kind_of(study.settings).train(study)))
+
+
+class Cancel(ManagerView):
+    @transaction.atomic
+    def post(self, request: Request, name: str) -> Response:
+        study = self.study
+        study.lock()
+        running = study.jobs.filter(pk__in=list(jobs.active(study).values_list("pk", flat=True)))
+        if not running.exists():
+            raise InputError(f"{study.name} has no training or evaluation to cancel")
+        jobs.cancel(running)
+        return Response([jobs.describe(job) for job in running])
+
+
+class OneJob(ManagerView):
+    def get(self, request: Request, name: str, job_id: int) -> Response:
+        return Response(jobs.describe(get_object_or_404(self.study.jobs, pk=job_id)))
 
 
 class Records(ManagerView):

@@ -33,6 +33,10 @@ def create_task(project_id: int, data: dict[str, Any], overlap: int) -> int:
     return int(task.pk)
 
 
+def delete_task(task_id: int) -> None:
+    Task.delete_tasks_without_signals_from_task_ids([task_id])
+
+
 def mark_labeled(task_id: int) -> None:
     Task.objects.filter(pk=task_id).update(is_labeled=True)
 

@@ -37,7 +37,11 @@ for _module in ("core.settings.base", "core.settings.label_studio"):
     globals().update({name: value for name, value in _stock.items() if name.isupper()})
 
 INSTALLED_APPS = [*_stock["INSTALLED_APPS"], "stumper_plugin", "stumper_plugin.adversarial"]
-MIDDLEWARE = [*_stock["MIDDLEWARE"], "stumper_plugin.studio.protection.ProjectProtection"]
+MIDDLEWARE = [
+    *_stock["MIDDLEWARE"],
+    "stumper_plugin.studio.protection.ProjectProtection",
+    "stumper_plugin.studio.training_button.TrainingButton",
+]
 # After this one, the request's user is final.
 MIDDLEWARE.insert(
     MIDDLEWARE.index("jwt_auth.middleware.JWTAuthenticationMiddleware") + 1,

@@ -22,6 +22,14 @@ def create_item(stage: Stage, round: Round, medium: Medium, data: dict[str, Any]
     return item
 
 
+def withdraw(item: Item) -> None:
+    """Removes a medium's first item, which nobody has been served. The medium waits for another round."""
+    Medium.objects.filter(pk=item.medium_id).update(round=None)
+    projects.delete_task(item.task_id)
+    item.slots.all().delete()
+    item.delete()
+
+
 def lock_item(item_id: int) -> Item:
     items = Item.objects.select_for_update(no_key=True, of=["self"])
     return items.select_related("stage__study", "round", "medium").get(pk=item_id)

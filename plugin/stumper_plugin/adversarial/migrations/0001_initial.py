@@ -62,6 +62,29 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="BaseQuestion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(max_length=64)),
+                ("file_name", models.CharField(max_length=80)),
+                ("question", models.TextField()),
+                ("answers", models.JSONField()),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="base_questions",
+                        to="stumper.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Claim",
             fields=[
                 (
@@ -103,6 +126,35 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="ModelVersion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField(null=True)),
+                ("model", models.TextField()),
+                ("name", models.TextField()),
+                ("stored", models.CharField(blank=True, max_length=32)),
+                ("manifest", models.JSONField(default=dict)),
+                ("whole_round", models.BooleanField(default=False)),
+                ("snapshot", models.CharField(blank=True, max_length=64)),
+                ("objection", models.TextField(blank=True)),
+                ("live", models.BooleanField(default=False)),
+                ("answers", models.JSONField(default=dict)),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="versions",
+                        to="stumper.study",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddConstraint(
             model_name="attempt",
             constraint=models.UniqueConstraint(
@@ -113,6 +165,26 @@ class Migration(migrations.Migration):
             model_name="attempt",
             constraint=models.UniqueConstraint(
                 fields=("item", "question_digest"), name="stumper_question_once"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="basequestion",
+            constraint=models.UniqueConstraint(fields=("study", "key"), name="stumper_base_question_once"),
+        ),
+        migrations.AddConstraint(
+            model_name="modelversion",
+            constraint=models.UniqueConstraint(fields=("study", "number"), name="stumper_version_number"),
+        ),
+        migrations.AddConstraint(
+            model_name="modelversion",
+            constraint=models.UniqueConstraint(
+                fields=("study", "model", "stored"), name="stumper_version_once"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="modelversion",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("live", True)), fields=("study", "model"), name="stumper_one_live_version"
             ),
         ),
     ]

@@ -1,0 +1,107 @@
+"""A base model with its encoded images, on which one adapter after another is trained or asked."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import peft
+import torch
+from PIL import Image
+from torch import Tensor
+
+from stumper._home import Home
+from stumper._models import cache_bytes
+from stumper._rules.training_data import Example, soft_scores
+from stumper_backend import pictures
+from stumper_backend.engine.cache import Cache
+from stumper_backend.models import pretrained, versions
+from stumper_backend.models.interface import Tunable, finish
+from stumper_backend.models.layers import SHARED
+
+_ASKED_AT_ONCE = 16
+# Stands for the image that a question-only model is shown.
+BLANK = ""
+
+
+class Workbench:
+    def __init__(self, name: str, home: Home, device: torch.device) -> None:
+        # Small gradients vanish in half precision.
+        self._network, self._processor = pretrained.stock(name, device, torch.float32)
+        family = pretrained.family_of(self._network.config)
+        assert issubclass(family, Tunable)
+        self._family, self._home = family, home
+        self.version = pretrained.version_of(name)
+        self._embeddings, self._primed = Cache(cache_bytes() // 4), Cache(cache_bytes() * 3 // 4)
+        self._model = self._build()
+
+    @contextmanager
+    def new_adapter(self, rank: int, seed: int) -> Iterator[peft.PeftModel]:
+        torch.manual_seed(seed)
+        config = peft.LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=self._family.adapted_layers)
+        with self._wearing(peft.get_peft_model(self._network, config)) as adapted:
+            yield adapted
+
+    @contextmanager
+    def stored_adapter(self, folder: Path | None) -> Iterator[None]:
+        """With no folder, the base model answers."""
+        if folder is None:
+            yield
+            return
+        versions.check_base(versions.read_manifest(folder)["base_version"], self.version)
+        with self._wearing(peft.PeftModel.from_pretrained(self._network, folder)):
+            yield
+
+    @contextmanager
+    def _wearing(self, adapted: Any) -> Iterator[peft.PeftModel]:
+        try:
+            self._model = self._build()
+            yield adapted
+        finally:
+            adapted.unload()
+            self._model = self._build()
+
+    def _build(self) -> Tunable:
+        return self._family(self._network, self._processor, weights=SHARED)
+
+    def answers(self, examples: Sequence[Example]) -> Iterator[tuple[Example, str]]:
+        ordered = sorted(examples, key=lambda each: each.image)
+        for start in range(0, len(ordered), _ASKED_AT_ONCE):
+            batch = ordered[start : start + _ASKED_AT_ONCE]
+            with torch.no_grad():
+                given = list(self._model.answer(self._images(batch), [each.question for each in batch]))
+            yield from ((batch[index], answer.checked().text) for index, answer in given)
+
+    def loss(self, batch: Sequence[Example]) -> Tensor:
+        """The mean, over questions, of their answers' negative log-likelihoods, weighted by soft score."""
+        targets = [soft_scores(each.answers) for each in batch]
+        found = self._model.log_probabilities(
+            self._images(batch), [each.question for each in batch], list(map(list, targets))
+        )
+        # A question on which nobody agrees counts for less, and none counts for more than one.
+        weights = [score / max(1, math.fsum(each.values())) for each in targets for score in each.values()]
+        return -(found * found.new_tensor(weights)).sum() / len(batch)
+
+    def _images(self, batch: Sequence[Example]) -> list[Tensor]:
+        primed = {name: self._prime(name) for name in dict.fromkeys(each.image for each in batch)}
+        return [primed[each.image] for each in batch]
+
+    def _prime(self, name: str) -> Tensor:
+        primed: Tensor | None = self._primed.get(name)
+        if primed is None:
+            primed = self._model.prime(self._encode(name))
+            assert primed is not None
+            if not self._model.adapter_reads_image:
+                self._primed.put(name, primed)
+        return primed
+
+    @torch.no_grad()
+    def _encode(self, name: str) -> Any:
+        if (embeddings := self._embeddings.get(name)) is None:
+            blank = name == BLANK
+            image = (
+                Image.new("RGB", (384, 384), "gray") if blank else pictures.stored(self._home, name).open()
+            )
+            self._embeddings.put(name, embeddings := finish(self._model.encode(image)))
+        return embeddings

@@ -1,0 +1,42 @@
+"""VQA questions that every retraining starts from. Annotators never see them."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from stumper import InputError
+from stumper._home import STORED_NAME, Home
+from stumper._models import MAX_QUESTION_LENGTH
+from stumper_plugin.adversarial.models import BaseQuestion
+from stumper_plugin.models import Study
+
+_Key = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+_Text = Annotated[str, Field(pattern=r"^[^\x00]+$", max_length=MAX_QUESTION_LENGTH)]
+
+
+class Keys(BaseModel):
+    keys: list[_Key]
+
+
+class _Row(BaseModel):
+    key: _Key
+    file_name: str = Field(pattern=f"^{STORED_NAME}$")
+    question: _Text
+    answers: list[_Text] = Field(min_length=1)
+
+
+class Rows(BaseModel):
+    rows: list[_Row]
+
+
+def known(study: Study, asked: Keys) -> list[str]:
+    return list(study.base_questions.filter(key__in=asked.keys).values_list("key", flat=True))
+
+
+def add(study: Study, given: Rows) -> None:
+    home = Home.from_environment()
+    if not all(home.medium(row.file_name).exists() for row in given.rows):
+        raise InputError("a question's image has not been uploaded")
+    BaseQuestion.objects.bulk_create(
+        (BaseQuestion(study=study, **row.model_dump()) for row in given.rows), ignore_conflicts=True
+    )

@@ -1,0 +1,132 @@
+"""The job behind a report: models answer the validation and test questions, and comparisons are trained."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, get_args
+
+from django.db import transaction
+from pydantic import BaseModel, Field
+
+from stumper._plans import Plan, Result, Task
+from stumper._rules.training_data import Example, Recipe, select
+from stumper_plugin.adversarial import retraining, versions
+from stumper_plugin.adversarial.examples import examples_of
+from stumper_plugin.adversarial.models import ModelVersion
+from stumper_plugin.adversarial.study import settings_of
+from stumper_plugin.models import Job, Round, Study
+from stumper_plugin.work import jobs
+
+PURPOSE = "report"
+
+
+class Wanted(BaseModel):
+    compare: bool = False
+    # Models from outside the pool.
+    models: list[Annotated[str, Field(pattern=r"^[^\x00]+$")]] = []
+
+
+def on_request(study: Study, wanted: Wanted) -> dict[str, Any]:
+    """`job` is null when there is nothing to do. `own` is false when an earlier request comes first."""
+    last = _last_finished(study)
+    needed = last is not None and _plan(study, last.number, wanted).tasks
+    with transaction.atomic():
+        study.lock()
+        if earlier := jobs.active(study).filter(purpose=PURPOSE).first():
+            return {"job": earlier.pk, "own": False}
+        job = jobs.request(study, last, PURPOSE, **wanted.model_dump()) if last and needed else None
+    return {"job": job and job.pk, "own": True}
+
+
+def plan(job: Job) -> Plan:
+    return _plan(job.study, job.round.number, Wanted(**job.options))
+
+
+def record(job: Job, plan: Plan, results: list[Result]) -> list[dict[str, Any]]:
+    study, problems = job.study, []
+    for task, result in zip(plan.tasks, results, strict=True):
+        if problem := retraining.without_result(task, result):
+            problems += [problem] * (problem not in problems)
+        elif task.through_round is not None:
+            retraining.store(study, plan, task, result, whole_round=True)
+        else:
+            version, _ = ModelVersion.objects.get_or_create(
+                study=study, model=task.model, stored=task.version, defaults={"name": result.name}
+            )
+            version.answers |= result.answers
+            version.save(update_fields=["answers"])
+    return problems
+
+
+def results(study: Study) -> dict[str, Any]:
+    """All that the report's tables of accuracy are worked out from."""
+    last, pool = _last_finished(study), settings_of(study).models
+    made = Plan(examples=examples_of(study), training=settings_of(study).training, seed=0, tasks=[])
+    return {
+        "examples": _scored(made.examples, last.number) if last else [],
+        "too_little": retraining.too_little(made, last.number) if last else "",
+        "versions": [
+            {
+                **versions.describe(each),
+                "in_pool": each.model in pool,
+                "snapshot": each.snapshot,
+                "answers": each.answers,
+            }
+            for each in study.versions.order_by("pk")
+        ],
+    }
+
+
+def _last_finished(study: Study) -> Round | None:
+    return study.rounds.filter(finished_at__isnull=False).order_by("number").last()
+
+
+def _scored(examples: list[Example], through_round: int) -> list[Example]:
+    return [each for each in examples if each.scored and each.round <= through_round]
+
+
+def _plan(study: Study, last: int, wanted: Wanted) -> Plan:
+    made, known = retraining.empty_plan(study), list(study.versions.order_by("pk"))
+    scored = [each.id for each in _scored(made.examples, last)]
+    bases = {each.model: each.name for each in known if not each.stored}
+    made.tasks = [
+        Task(
+            model=each.model,
+            base_version=bases[each.model],
+            version=each.stored,
+            recipe=each.manifest.get("recipe", "combined"),
+            questions=missing,
+        )
+        for each in known
+        if each.model in (*settings_of(study).models, *wanted.models)
+        and (missing := [one for one in scored if one not in each.answers])
+    ]
+    if scored:
+        made.tasks += [
+            Task(model=each, questions=scored) for each in dict.fromkeys(wanted.models) if each not in bases
+        ]
+    if wanted.compare:
+        made.tasks += [
+            retraining.training_task(study, model, through, recipe=recipe, questions=scored)
+            for model in dict.fromkeys(settings_of(study).models)
+            for through, recipe in _comparisons(made, last, [each for each in known if each.model == model])
+        ]
+    # Each model is then loaded, and each image encoded, once.
+    made.tasks.sort(key=lambda task: task.model)
+    return made
+
+
+def _comparisons(made: Plan, last: int, known: list[ModelVersion]) -> Iterator[tuple[int, Recipe]]:
+    """A version for each earlier round, and for the last one each recipe, on the same data and settings."""
+    whole = [each for each in known if each.whole_round]
+    for number in range(1, last):
+        had = any(
+            (each.manifest["through_round"], each.manifest["recipe"]) == (number, "combined")
+            for each in whole
+        )
+        if not had and not retraining.too_little(made, number):
+            yield number, "combined"
+    if not retraining.too_little(made, last):
+        snapshot = retraining.snapshot_of(made, last)
+        trained = {each.manifest["recipe"] for each in whole if each.snapshot == snapshot}
+        for recipe in get_args(Recipe):
+            if recipe not in trained and select(made.examples, last, recipe).train:
+                yield last, recipe

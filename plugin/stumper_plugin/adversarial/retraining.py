@@ -1,0 +1,128 @@
+"""The job that follows a round: train each pool model, and let the gate decide."""
+
+import uuid
+from typing import Any
+
+from django.db import transaction
+
+from stumper._plans import Plan, Result, Task
+from stumper._rules import gate
+from stumper._rules.training_data import select, shortfall, snapshot
+from stumper_plugin.adversarial import versions
+from stumper_plugin.adversarial.examples import examples_of
+from stumper_plugin.adversarial.models import ModelVersion
+from stumper_plugin.adversarial.study import settings_of
+from stumper_plugin.errors import Refused
+from stumper_plugin.models import Job, Round, Study
+from stumper_plugin.work import jobs
+
+PURPOSE = "training"
+
+
+def after_round(round: Round) -> None:
+    # One that was started in the middle of the round has less data.
+    jobs.cancel(round.study.jobs.filter(purpose=PURPOSE))
+    if settings_of(round.study).retrain:
+        jobs.request(round.study, round, PURPOSE, ends_round=True)
+
+
+@transaction.atomic
+def on_request(study: Study) -> Job:
+    """In the middle of a round, its versions are stored and the writers keep the ones they have."""
+    study.lock()
+    round = study.rounds.order_by("number").last()
+    if round is None:
+        raise Refused(409, "no_round", f"{study.name} has no questions to train on yet")
+    if jobs.active(study).filter(purpose=PURPOSE).exists():
+        raise Refused(409, "training", f"the models of {study.name} are already being trained")
+    Round.objects.filter(pk=round.pk).update(approved=False)
+    return jobs.request(study, round, PURPOSE, ends_round=round.finished_at is not None)
+
+
+def empty_plan(study: Study) -> Plan:
+    settings = settings_of(study)
+    return Plan(examples=examples_of(study), training=settings.training, seed=settings.seed, tasks=[])
+
+
+def too_little(plan: Plan, through_round: int) -> str:
+    selection = select(plan.examples, through_round, "combined")
+    missing = shortfall(selection, plan.training.min_train, plan.training.min_val)
+    return missing and f"Too little data to train on after round {through_round}: it has {missing}."
+
+
+def training_task(study: Study, model: str, through_round: int, **options: Any) -> Task:
+    base = versions.numbered(study).get(model=model, stored="")
+    return Task(
+        model=model, base_version=base.name, version=uuid.uuid4().hex, through_round=through_round, **options
+    )
+
+
+def plan(job: Job) -> Plan:
+    made, number = empty_plan(job.study), job.round.number
+    if not too_little(made, number):
+        made.tasks = [
+            training_task(job.study, each.model, number, rival=each.stored)
+            for each in dict.fromkeys(versions.live(job.study))
+        ]
+    return made
+
+
+def goes_live(job: Job, plan: Plan, result: Result) -> bool:
+    return job.ends_round and bool(result.manifest) and not _objection(plan, result)
+
+
+def record(job: Job, plan: Plan, results: list[Result]) -> list[dict[str, Any]]:
+    if not plan.tasks:
+        return [{"outcome": "too_little_data", "detail": too_little(plan, job.round.number)}]
+    return [_outcome(job, plan, task, result) for task, result in zip(plan.tasks, results, strict=True)]
+
+
+def store(study: Study, plan: Plan, task: Task, result: Result, **fields: Any) -> ModelVersion:
+    assert task.through_round is not None
+    return ModelVersion.objects.create(
+        study=study,
+        model=task.model,
+        name=result.name,
+        stored=task.version,
+        manifest=result.manifest,
+        snapshot=snapshot_of(plan, task.through_round),
+        answers=result.answers,
+        **fields,
+    )
+
+
+def snapshot_of(plan: Plan, through_round: int) -> str:
+    return snapshot(select(plan.examples, through_round, "combined"), plan.training.model_dump_json())
+
+
+def without_result(task: Task, result: Result) -> dict[str, Any] | None:
+    if result.skipped:
+        return {"outcome": "not_tunable", "model": task.model, "detail": f"{task.model}: {result.skipped}."}
+    if result.failed:
+        return {"outcome": "failed", "model": task.model, "detail": f"{task.model} failed: {result.failed}."}
+    return None
+
+
+def _objection(plan: Plan, result: Result) -> str:
+    return gate.objection(gate.Scores(**result.manifest["scores"]), plan.training.max_forgetting)
+
+
+def _outcome(job: Job, plan: Plan, task: Task, result: Result) -> dict[str, Any]:
+    if problem := without_result(task, result):
+        return problem
+    number, objection = versions.next_number(job.study), _objection(plan, result)
+    version = store(
+        job.study, plan, task, result, number=number, objection=objection, whole_round=job.ends_round
+    )
+    scores, which = gate.Scores(**result.manifest["scores"]), f"Version {number} ({version.name})"
+    if objection:
+        outcome, detail = "rejected", f"{which} is not used, since {objection}."
+    elif goes_live(job, plan, result):
+        versions.make_live(version)
+        outcome, detail = "live", f"{which} is live: {gate.summary(scores)}."
+    else:
+        outcome, detail = (
+            "stored",
+            f"{which} is stored, and the running round keeps its models: {gate.summary(scores)}.",
+        )
+    return {"outcome": outcome, "model": task.model, "version": number, "detail": detail}

@@ -1,0 +1,92 @@
+"""The commands for retraining, versions and the report."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from stumper._cli import output, views
+from stumper._cli.manage import Name, find_study
+from stumper._cli.output import AsJson, err, show
+from stumper._errors import InputError, ServerError
+from stumper._terminal import job_progress, progress_bar
+
+Wait = Annotated[bool, typer.Option(help="Wait for the job. It goes on if you press Ctrl-C.")]
+
+
+def add_base(
+    study: Name,
+    questions: Annotated[Path, typer.Option(help="VQA questions.")],
+    annotations: Annotated[Path, typer.Option(help="Their VQA annotations.")],
+    images: Annotated[Path, typer.Option(help="The folder with their images.")],
+    as_json: AsJson = False,
+) -> None:
+    """Upload base data, which every retraining includes. Safe to repeat."""
+    with progress_bar(err, "Uploading") as progress:
+        result = find_study(study).add_base(questions, annotations, images, progress=progress)
+    show(result, as_json, views.added)
+    if not result["added"] + result["duplicates"]:
+        raise InputError("no readable image was found")
+
+
+def train(study: Name, wait: Wait = False, as_json: AsJson = False) -> None:
+    """Retrain now, on the data so far. A finished round does this by itself."""
+    with job_progress(err) as watch:
+        job = find_study(study).train(wait=wait, watch=watch)
+    show(job, as_json, views.job)
+    _fail_with(job)
+
+
+def cancel(study: Name, as_json: AsJson = False) -> None:
+    """Stop the study's training, and its work for a report."""
+    show(find_study(study).cancel(), as_json, views.jobs)
+
+
+def approve(study: Name, as_json: AsJson = False) -> None:
+    """Let the next round open."""
+    show(find_study(study).approve(), as_json, lambda result: output.out.print(result["detail"]))
+
+
+def versions(study: Name, as_json: AsJson = False) -> None:
+    """List the versions of the study's models."""
+    show(find_study(study).versions(), as_json, views.versions)
+
+
+def rollback(
+    study: Name,
+    version: Annotated[int, typer.Argument(help="Its number in `stumper versions`.")],
+    as_json: AsJson = False,
+) -> None:
+    """Make another version of a model the one that writers attack."""
+    show(
+        find_study(study).rollback(version),
+        as_json,
+        lambda result: output.out.print(f"Version {result['number']} ({result['name']}) is live."),
+    )
+
+
+def report(
+    study: Name,
+    out: Annotated[Path | None, typer.Option(help="The folder to write; STUDY-report without it.")] = None,
+    compare: Annotated[
+        bool, typer.Option("--compare", help="Also train the verified-only and question-only models.")
+    ] = False,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(help="Also evaluate this model from outside the pool; repeat it for more."),
+    ] = None,
+    wait: Wait = True,
+    as_json: AsJson = False,
+) -> None:
+    """Write report.html, and its tables as CSV."""
+    folder = out or Path(f"{study}-report")
+    with job_progress(err) as watch:
+        result = find_study(study).report(folder, compare=compare, models=model or [], wait=wait, watch=watch)
+    show(result, as_json, views.report)
+    _fail_with(result["job"])
+
+
+def _fail_with(job: dict[str, Any] | None) -> None:
+    if job and job["state"] in ("failed", "cancelled"):
+        causes = " ".join(each["detail"] for each in job["outcomes"] if each["outcome"] == "failed")
+        raise ServerError(causes or "the job was cancelled")

@@ -1,0 +1,82 @@
+"""What a job on the models queue is to do, and what came of it. Both pass through the job's folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from stumper._formats.atomic import write_bytes
+from stumper._rules.training_data import Example, Recipe
+from stumper._settings import TrainingSettings
+
+
+class Task(BaseModel):
+    # The base model, by the name that a study gives it and by the version that it must still have.
+    model: str
+    base_version: str = ""
+    # The id of the stored version to make or to evaluate. Empty for the base model itself.
+    version: str = ""
+    recipe: Recipe = "combined"
+    # With a round, the version is trained on everything up to it, and judged beside the version `rival`.
+    through_round: int | None = None
+    rival: str = ""
+    # The examples that it then answers.
+    questions: list[str] = []
+
+
+class Plan(BaseModel):
+    examples: list[Example]
+    training: TrainingSettings
+    seed: int
+    tasks: list[Task]
+
+
+class Result(BaseModel):
+    """With `skipped` or `failed`, which say why, there is nothing else."""
+
+    skipped: str = ""
+    failed: str = ""
+    name: str = ""
+    manifest: dict[str, Any] = {}
+    answers: dict[str, str] = {}
+
+
+class Progress(BaseModel):
+    model: str
+    doing: str
+    done: int
+    total: int
+
+
+@dataclass(frozen=True)
+class JobFolder:
+    path: Path
+
+    @property
+    def plan(self) -> Path:
+        return self.path / "plan.json"
+
+    @property
+    def progress(self) -> Path:
+        return self.path / "progress.json"
+
+    def task(self, number: int) -> Path:
+        """A folder for one task's unfinished work."""
+        return self.path / str(number)
+
+    def result(self, number: int) -> Path:
+        return self.path / f"result-{number}.json"
+
+    def read_plan(self) -> Plan:
+        return Plan.model_validate_json(self.plan.read_bytes())
+
+    def read_result(self, number: int) -> Result:
+        return Result.model_validate_json(self.result(number).read_bytes())
+
+    def unfinished(self, plan: Plan) -> list[int]:
+        return [number for number in range(len(plan.tasks)) if not self.result(number).exists()]
+
+
+def write(path: Path, value: BaseModel) -> None:
+    write_bytes(path, value.model_dump_json().encode())

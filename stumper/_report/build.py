@@ -1,0 +1,66 @@
+"""From what the server holds to the report's files."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from stumper._errors import InputError
+from stumper._formats.atomic import write_bytes
+from stumper._formats.vqa_export import Record
+from stumper._report import accuracy, collection, page
+from stumper._report.tables import Row, Table
+from stumper._rules.training_data import Example
+
+
+def write_report(
+    out: Path, status: dict[str, Any], records: list[Record], evaluation: dict[str, Any], seed: int
+) -> dict[str, Any]:
+    records = [each for each in records if each["round"] <= len(status["rounds"])]
+    examples = [Example(*each) for each in evaluation["examples"]]
+    versions = [accuracy.Version.read(each, examples) for each in evaluation["versions"]]
+    attacked = {str(each["id"]): each["model"] for each in records}
+    tables = {
+        "rounds": collection.round_statistics(status["rounds"], records, seed),
+        "attacks": collection.attacks(records, seed),
+        "accuracy": accuracy.by_training_data(versions, examples, seed),
+        "attacked_by_evaluated": accuracy.attacked_by_evaluated(versions, examples, attacked, seed),
+        "verified_only": accuracy.against_combined("verified_only", versions, examples, seed),
+        "question_only": accuracy.against_combined("question_only", versions, examples, seed),
+        "versions": Table(
+            "version number recipe through_round train_questions seed data_hash gate",
+            list(map(_version, evaluation["versions"])),
+        ),
+    }
+    about = {
+        "name": status["name"],
+        "date": f"{datetime.now(UTC):%Y-%m-%d}",
+        "rehearsal": status["rehearsal"],
+        "simulated": sum(map(_is_simulated, records)),
+        "too_little": evaluation["too_little"],
+    }
+    paths = {name: out / "tables" / f"{name}.csv" for name in tables}
+    try:
+        for name, table in tables.items():
+            write_bytes(paths[name], table.marked(simulated=about["simulated"] > 0).as_csv())
+        write_bytes(out / "report.html", page.render(about, tables, versions).encode())
+    except OSError as error:
+        raise InputError(f"{out}: {error.strerror}") from None
+    return {"report": str(out / "report.html"), "tables": {name: str(path) for name, path in paths.items()}}
+
+
+def _is_simulated(record: Record) -> bool:
+    return any(each["simulated"] for each in (record, *record.get("votes", ())))
+
+
+def _version(version: dict[str, Any]) -> Row:
+    manifest = version["manifest"] or {}
+    gate = f"Rejected: {version['objection']}." if version["objection"] else "Passed."
+    return {
+        "version": version["name"],
+        "number": version["number"],
+        "gate": gate if manifest and version["number"] else None,
+        **{
+            key: manifest.get(key)
+            for key in ("recipe", "through_round", "train_questions", "seed", "data_hash")
+        },
+    }

@@ -1,0 +1,101 @@
+"""The page. It needs no other file, no script and no network."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+import jinja2
+
+from stumper._report import plots
+from stumper._report.accuracy import Version
+from stumper._report.tables import ALL, Row, Table
+from stumper._rules.intervals import RESAMPLES, Estimate
+
+
+class _Grid(NamedTuple):
+    """A long table turned wide. Each column keeps one of its rows, for its size."""
+
+    columns: dict[str, Row]
+    cells: dict[str, dict[str, Row]]
+
+
+def render(about: dict[str, Any], tables: dict[str, Table], versions: list[Version]) -> str:
+    labels = _labels(versions)
+
+    def label(name: str) -> str:
+        return labels.get(name, name)
+
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    environment.filters |= {"label": label, "short": _short, "round_name": _round_name}
+    template = environment.from_string((files("stumper._report") / "report.html").read_text(encoding="utf-8"))
+    return template.render(
+        **about,
+        resamples=RESAMPLES,
+        tables={name: table.rows for name, table in tables.items()},
+        accuracy=_grid(tables["accuracy"].rows, "version", _set_name),
+        attacked=_grid(tables["attacked_by_evaluated"].rows, "evaluated", lambda row: row["attacked"]),
+        plots=_plots(tables, versions),
+    )
+
+
+def _short(model: str) -> str:
+    return model.rpartition("@")[0].rpartition("/")[2] or model
+
+
+def _labels(versions: list[Version]) -> dict[str, str]:
+    def label(each: Version) -> str:
+        # The end of a retrained version's name is its id.
+        tag = f"v{each.number}" if each.number else each.name[-8:]
+        return f"{_short(each.model)}, {each.training_data} ({tag})" if each.in_pool else each.name
+
+    return {each.name: label(each) for each in versions}
+
+
+def _round_name(round: object) -> str:
+    return {ALL: "All rounds", "base": "Base data"}.get(str(round), f"Round {round}")
+
+
+def _set_name(row: Row) -> str:
+    return f"{_round_name(row['round'])}, {row['split']}"
+
+
+def _grid(rows: list[Row], key: str, column: Callable[[Row], str]) -> _Grid:
+    grid = _Grid({}, defaultdict(dict))
+    for row in rows:
+        grid.columns[column(row)] = grid.cells[row[key]][column(row)] = row
+    return grid
+
+
+def _plots(tables: dict[str, Table], versions: list[Version]) -> dict[str, str]:
+    def on_test(name: str) -> list[Row]:
+        return [row for row in tables[name].rows if row["split"] == "test"]
+
+    def trained_on(row: Row) -> str:
+        twins = [each for each in versions if each.recipe == "combined" and each.model == row["model"]]
+        shared = sum(each.training_data == row["training_data"] for each in twins) > 1
+        return str(row["training_data"]) + f" ({row['version'][-8:]})" * shared
+
+    rounds = [row for row in tables["rounds"].rows if row["round"] != ALL]
+    errors = [
+        ("", kind, row, row[f"{kind}_error_rate"]) for kind in ("claimed", "confirmed") for row in rounds
+    ]
+    accuracy = [(row["model"], trained_on(row), row, row["accuracy"]) for row in on_test("accuracy")]
+    drawn = {"errors": _plot(errors, "Model error rate (%)"), "accuracy": _plot(accuracy, "Test accuracy")}
+    for recipe in ("verified_only", "question_only"):
+        pairs = [
+            (row["model"], side.replace("_", " "), row, row[side])
+            for row in on_test(recipe)
+            for side in ("combined", recipe)
+        ]
+        drawn[recipe] = _plot(pairs, "Test accuracy")
+    return drawn
+
+
+def _plot(marks: Iterable[tuple[str, str, Row, Estimate]], label: str) -> str:
+    """Takes each mark's model, series, row and estimate. Gives nothing when there is none to draw."""
+    panels: dict[str, dict[str, dict[str, Estimate]]] = defaultdict(lambda: defaultdict(dict))
+    for model, series, row, estimate in marks:
+        if estimate.value is not None:
+            panels[model.rpartition("/")[2]][series][_round_name(row["round"])] = estimate
+    return plots.points(panels, label) if panels else ""

@@ -1,0 +1,219 @@
+import csv
+import json
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from pathlib import Path
+
+import psutil
+import pytest
+
+from stumper import InputError
+from stumper._rules.training_data import Example, data_hash
+from tests.helpers import eventually, load, pictures
+from tests.server.people import exported, people, settled, stump
+from tests.server.rounds import FACTS, SETTINGS, material, step, trained, training
+
+
+@pytest.fixture
+def after_one_round(server, new_study, tiny_blip, tmp_path):
+    """Round 1 is over, and its training has been queued."""
+
+    def start(**changed):
+        changes = {"models": [tiny_blip], "training": SETTINGS["training"] | changed}
+        study = new_study(server, images=0, **SETTINGS | changes)
+        images, files = material(tmp_path / "first", FACTS[:1])
+        study.add(images)
+        study.simulate(**files)
+        return study
+
+    return start
+
+
+def table(folder, name):
+    with (folder / "tables" / f"{name}.csv").open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_three_rounds_retrain_themselves_on_postgresql(
+    postgres_server, new_study, tiny_blip, tiny_model, tmp_path
+):
+    server, errors = postgres_server, postgres_server.errors()
+    study = new_study(server, images=0, models=[tiny_blip], **SETTINGS)
+    base_images, base = material(tmp_path / "base", [("is it", "yes")], first_seed=1000)
+    assert study.add_base(**base, images=base_images) == {"added": 4, "duplicates": 0, "unreadable": []}
+    assert study.add_base(**base, images=base_images)["duplicates"] == 4
+    images, files = material(tmp_path / "study", FACTS)
+    study.add(images)
+
+    study.simulate(**files)
+
+    assert [outcome["outcome"] for outcome in trained(study)] == ["live"]
+    status, versions = study.status(), study.versions()
+    assert [(each["finished"], each["images"]) for each in status["rounds"]] == [(True, 4)] * 3
+    assert status["next_round"]["detail"] == "Round 4 needs more images: use `stumper add`."
+    assert [each["live"] for each in versions] == [False, False, False, True]
+    rows = exported(study, tmp_path / "out")
+    media = {each["id"]: each for each in load(tmp_path / "out/images.json")["images"]}
+    assert sorted((media[row["image_id"]]["round"], row["model"]) for row in rows) == [
+        (number, versions[number - 1]["name"]) for number in (1, 2, 3) for _ in range(4)
+    ]
+    assert all(row["set"] == media[row["image_id"]]["split"] for row in rows)
+    # Round 2's version has learnt round 1's answer, from the train split and the base data's and no more.
+    assert versions[1]["manifest"]["scores"] | {"known": 0} == {
+        "validation": 100,
+        "old_validation": 0,
+        "known": 0,
+        "forgotten": 0,
+    }
+    names = dict(
+        server.sql(f"select number, file_name from stumper_medium where study_id = {study_id(server, study)}")
+    )
+    data = [Example("", 1, names[number], FACTS[0][0], ["red"] * 4, "train") for number in (1, 2)]
+    first_two = server.sql("select file_name from stumper_adversarial_basequestion order by id limit 2")
+    data += [Example("", 0, name, "is it", ["yes"] * 10, "train") for (name,) in first_two]
+    assert versions[1]["manifest"]["data_hash"] == data_hash(data)
+    assert [each["manifest"]["train_questions"] for each in versions[1:]] == [4, 6, 8]
+
+    out = tmp_path / "report"
+    done = server.cli(
+        "report", study.name, "--out", out, "--compare", "--model", tiny_model, "--json", timeout=300
+    )
+    assert json.loads(done.stdout)["job"]["state"] == "done", done.stderr
+    assert [(row["questions"], row["confirmed_error_rate"], row["val"]) for row in table(out, "rounds")] == [
+        *[("4", "100.0", "1")] * 3,
+        ("12", "100.0", "3"),
+    ]
+    assert all(float(row["seconds_per_verified"]) > 0 for row in table(out, "rounds"))
+    on_test = {
+        (row["training_data"], row["round"]): row["accuracy"]
+        for row in table(out, "accuracy")
+        if row["split"] == "test"
+    }
+    labels = ["base", "base+R1", "base+R1+R2", "base+R1+R2+R3"]
+    for number in (1, 2, 3):
+        assert (on_test[labels[number - 1], str(number)], on_test[labels[number], str(number)]) == (
+            "0.0",
+            "100.0",
+        )
+    for recipe in ("verified_only", "question_only"):
+        assert {row["combined_version"] for row in table(out, recipe)} == {versions[3]["name"]}
+        assert all(row[recipe] for row in table(out, recipe))
+    crossed = table(out, "attacked_by_evaluated")
+    assert {row["accuracy"] for row in crossed if row["evaluated"] == row["attacked"]} == {"0.0"}
+    assert len({row["evaluated"] for row in crossed if row["ever_attacked"] == "False"}) == 2
+    assert str(Path(tiny_blip).parent) not in "".join(path.read_text() for path in out.rglob("*.*"))
+    assert study.report(out, compare=True, models=[tiny_model])["job"] is None
+    assert study.versions() == versions
+    assert server.errors() == errors
+
+
+def study_id(server, study):
+    return server.sql(f"select id from stumper_study where name = '{study.name}'")[0][0]
+
+
+def test_a_killed_worker_resumes_and_the_round_advances_once(server, after_one_round, new_study, tmp_path):
+    before = set(server.home.glob("models/*"))
+    study = after_one_round(min_steps=600)
+    study.add(pictures(tmp_path / "second", 6))
+    eventually(lambda: (step(study) or 0) > 150, seconds=180)
+    [worker], [trainer] = server.processes("models"), server.processes("trainer")
+    trainer.suspend()
+
+    # Training holds up no vote.
+    other = new_study(server)
+    stump(other, people(other, 1)[0])
+    assert "training, " in server.cli("status", study.name).stdout
+    trainer.resume()
+    os.kill(worker.pid, signal.SIGKILL)
+
+    assert psutil.wait_procs([trainer], timeout=30)[1] == [] or trainer.status() == psutil.STATUS_ZOMBIE
+    assert set(server.home.glob("models/*")) == before
+    assert len(study.status()["rounds"]) == 1
+    seen = set()
+    eventually(lambda: seen.add(step(study)) or len(study.status()["rounds"]) > 1, seconds=240)
+    assert min(seen - {None}) >= 150
+    [outcome], [_, new] = trained(study), study.versions()
+    assert (outcome["outcome"], new["live"]) == ("live", True)
+    assert set(server.home.glob("models/*")) - before == {Path(new["folder"])}
+    eventually(lambda: not list(server.home.glob("jobs/*")))
+    assert [each["images"] for each in study.status()["rounds"]] == [4, 4]
+
+    # Writers who ask throughout two changes of version all get answers.
+    writers, numbers = people(study, 3), count()
+    tasks = [writer.next_task() for writer in writers]
+
+    def ask(writer, task):
+        attempt = writer.ask(task, f"Is it {next(numbers)}?")["attempts"][-1]
+        writer.judge(task, attempt["number"], "unsure")
+
+    with ThreadPoolExecutor(4) as threads:
+        for number in (1, 2):
+            changing = threads.submit(study.rollback, number)
+            list(threads.map(ask, writers, tasks))
+            assert changing.result()["live"]
+            list(threads.map(ask, writers, tasks))
+    rows = [row for row in exported(study, tmp_path / "out") if row["verdict"] == "unsure"]
+    base = study.versions()[0]["name"]
+    assert len(rows) == 12
+    assert {(row["try"], row["model"]) for row in rows if row["try"] in (2, 4)} == {
+        (2, base),
+        (4, new["name"]),
+    }
+    with pytest.raises(InputError, match="has no version 3"):
+        study.rollback(3)
+
+
+def test_cancelled_training_waits_for_a_manager_and_the_gate_says_why(server, after_one_round, tmp_path):
+    study = after_one_round(min_steps=10**6)
+    study.add(pictures(tmp_path / "second", 1))
+    [trainer] = eventually(lambda: server.processes("trainer"))
+    with pytest.raises(InputError, match="already being trained"):
+        study.train()
+    with pytest.raises(InputError, match="waits for the models to be retrained"):
+        study.approve()
+    assert "Training on round 1: cancelled." in server.cli("cancel", study.name).stdout
+    assert psutil.wait_procs([trainer], timeout=30)[1] == []
+    assert "since training was cancelled" in study.status()["next_round"]["detail"]
+
+    # Base data that contradicts the round, on validation images, is what the new version then forgets.
+    [said] = {row["model_answer"] for row in exported(study, tmp_path / "out") if row["set"] == "val"}
+    val_image = tmp_path / "first/images/03.png"
+    (tmp_path / "base.json").write_text(
+        json.dumps([{"image": val_image.name, "question": FACTS[0][0], "answers": [{"answer": said}]}])
+    )
+    study.add_base(tmp_path / "base.json", tmp_path / "base.json", val_image.parent)
+    server.client.create(study.settings | {"training": SETTINGS["training"], "approve_rounds": True})
+    done = server.cli("train", study.name, "--wait", timeout=240)
+    assert "is not used, since it forgets 1 of 1 held-out answers" in done.stdout, done.stderr
+    assert [each["live"] for each in study.versions()] == [True, False]
+    assert "Version 2 was rejected, since it forgets" in server.cli("versions", study.name).stdout
+    status = study.status()
+    assert (len(status["rounds"]), status["next_round"]["waits_for"]) == (1, "approval")
+    study.approve()
+    eventually(lambda: len(study.status()["rounds"]) == 2)
+
+
+def test_advance_starts_training_at_once_and_keeps_what_comes_late(each_server, new_study, tmp_path):
+    study = new_study(each_server, images=3, writers=1, verifiers=1, retrain=True, approve_rounds=True)
+    writer, verifier = people(study, 2)
+    stump(study, writer)
+    assert study.advance()["items_unfinished"] == 2
+    held = verifier.next_task()
+    assert study.advance().items() >= {"stage": "verify", "slots_in_progress": 1, "ends_round": True}.items()
+    [outcome] = trained(study)
+    assert outcome["detail"] == (
+        "Too little data to train on after round 1: it has 0 of the 8 training questions needed "
+        "and 0 of the 1 validation questions needed."
+    )
+    job = training(study)
+    verifier.answer(held, "a kite", "yes")
+    [round] = settled(study)["rounds"]
+    assert (round["images"], round["questions"]["confirmed"]) == (1, 1)
+    assert training(study) == job
+
+    # The two images that nobody saw make the next round.
+    study.approve()
+    eventually(lambda: [each["images"] for each in study.status()["rounds"]] == [1, 2])
+    assert writer.next_task()["data"]["image"] != held["data"]["image"]
