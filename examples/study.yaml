@@ -12,4 +12,8 @@ filter_rule: both
 split: {train: 60, val: 10, test: 30}
 seed: 0
 lease_minutes: 30
+images_per_round: null
+approve_rounds: false
+retrain: true
+training: {epochs: 3, max_forgetting: 10}
 rehearsal: false

@@ -14,12 +14,13 @@ from stumper import InputError
 from stumper._formats.atomic import write_bytes
 from stumper._home import Home
 from stumper._plans import JobFolder, Plan, Task, write
+from stumper._rules.gate import Scores
 from stumper._rules.training_data import Example, data_hash
 from stumper._settings import TrainingSettings
 from stumper_backend import pictures
 from stumper_backend.engine.pool import Loader
 from stumper_backend.models import pretrained, versions
-from stumper_backend.training import tasks
+from stumper_backend.training import fitting, tasks
 from stumper_backend.training.workbench import Workbench
 from tests.helpers import picture
 from tests.models.asking import alone, primed
@@ -132,20 +133,24 @@ def test_validation_and_test_answers_have_no_part_in_the_gradients(tiny_blip, ho
     assert any(value.any() for name, value in weights(home).items() if "lora_B" in name)
 
 
-def test_the_best_checkpoint_on_validation_is_kept_and_not_the_last(tiny_blip, home, examples):
-    [base] = carry_out(
-        home, examples, Task(model=tiny_blip, questions=[each.id for each in examples]), job="base"
-    )
-    # Validation here wants what the base model says, so training only makes it worse.
-    data = [
-        each._replace(answers=[base.answers[each.id]] * 10) if each.use == "val" else each
-        for each in examples
-    ]
-    [new] = carry_out(home, data, training(tiny_blip, data), min_steps=24, learning_rate=0.002)
-    history = {each["step"]: each["validation"] for each in new.manifest["history"]}
-    assert history[new.manifest["step"]] == max(history.values()) > history[24]
-    kept = [new.answers[each.id] == each.answers[0] for each in data if each.use == "val"]
-    assert 100 * sum(kept) / len(kept) == new.manifest["scores"]["validation"] == max(history.values())
+@pytest.mark.parametrize(
+    ("accuracies", "forgotten", "best"),
+    [([50, 80, 70, 60], [0] * 4, 1), ([50, 70, 70, 60], [0] * 4, 2), ([50, 60, 90, 95], [0, 1, 2, 2], 1)],
+)
+def test_the_best_checkpoint_that_passes_the_gate_is_kept(
+    tiny_blip, home, examples, monkeypatch, accuracies, forgotten, best
+):
+    seen, consider = [], fitting._consider
+
+    def scripted(state, scores, max_forgetting, adapted):
+        consider(state, Scores(accuracies[len(seen)], 0, 10, forgotten[len(seen)]), max_forgetting, adapted)
+        seen.append(fitting._weights(adapted))
+
+    monkeypatch.setattr(fitting, "_consider", scripted)
+    [new] = carry_out(home, examples, training(tiny_blip, []), min_steps=8, max_forgetting=10)
+    assert (new.manifest["step"], new.manifest["scores"]["validation"]) == (2 * best + 2, accuracies[best])
+    equal = [all(value.equal(each[name]) for name, value in weights(home).items()) for each in seen]
+    assert equal == [number == best for number in range(4)]
 
 
 def test_training_resumes_from_its_checkpoint_to_the_same_weights(family, home, examples, monkeypatch):

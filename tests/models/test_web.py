@@ -1,6 +1,8 @@
 """The backend's routes. tests/server/test_stock_label_studio.py has Label Studio call them."""
 
+import gc
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
@@ -13,6 +15,7 @@ from stumper._home import Home
 from stumper_backend.engine.pool import Loaded, Pool
 from stumper_backend.studio import media, predictions
 from stumper_backend.studio.label_config import Blank, blanks_in
+from stumper_backend.web import live
 from stumper_backend.web.app import create_app
 from stumper_backend.web.service import Service
 from tests.helpers import eventually, picture
@@ -132,6 +135,27 @@ def test_a_full_queue_says_when_to_come_back_and_setup_still_answers(backend):
         backend.model.open.set()
         assert [each.result().status_code for each in waiting] == [200, 200]
     assert backend.call("/answer", QUESTION).status_code == 200
+
+
+def test_a_model_that_no_study_keeps_is_freed_with_its_cached_images(backend, monkeypatch):
+    models = {}
+    for name in ("old", "new"):
+        backend.model = Scripted()
+        models[name] = weakref.ref(backend.model)
+        assert backend.call("/answer", QUESTION | {"model": name}).status_code == 200
+    backend.model = None
+    backend.call("/keep", {"models": ["new"]})
+    assert backend.service.pool.model("old").result(5).model is models["old"]()
+
+    monkeypatch.setattr(live, "_IDLE_SECONDS", 0.5)
+
+    def freed():
+        backend.call("/keep", {"models": ["new"]})
+        gc.collect()
+        return models["old"]() is None
+
+    eventually(freed)
+    assert models["new"]()
 
 
 def test_a_slow_model_times_out(backend):

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from stumper._demo.photos import sample_photos
 from tests.helpers import eventually
 from tests.server.people import exported, people, settled, slots, stump
+from tests.server.rounds import trained, training
 
 MARKUP = "Is <img src=x onerror=alert(1)><b>it</b> worth $5, $image or {{7*7}} &amp; more?"
 
@@ -39,6 +40,15 @@ def visit(chromium, server):
         context.close()
 
 
+def as_manager(server, visit):
+    page = visit(f"{server.url}/user/login/")
+    page.locator("#email").fill(server.login["email"])
+    page.locator("#password").fill(server.login["password"])
+    page.keyboard.press("Enter")
+    page.wait_for_url(f"{server.url}/")
+    return page
+
+
 def part(page, name):
     return page.locator(f"[data-part={name}]")
 
@@ -58,6 +68,10 @@ def judge(page, key):
 def look(page, name):
     page.wait_for_function("document.querySelector('#stumper-picture img')?.naturalWidth > 0")
     expect(page.locator("#stumper-picture canvas").first).to_be_visible()
+    keep_picture(page, name)
+
+
+def keep_picture(page, name):
     if folder := os.environ.get("STUMPER_SCREENSHOTS"):
         page.wait_for_timeout(500)
         page.screenshot(path=Path(folder, f"{name}.png"))
@@ -215,11 +229,7 @@ def test_markup_and_dollars_stay_text_for_verifiers_and_managers(server, new_stu
     expect(part(page, "question")).to_have_text(MARKUP)
     assert page.faults == []
 
-    page = visit(f"{server.url}/user/login/")
-    page.locator("#email").fill(server.login["email"])
-    page.locator("#password").fill(server.login["password"])
-    page.keyboard.press("Enter")
-    page.wait_for_url(f"{server.url}/")
+    page = as_manager(server, visit)
     page.goto(f"{server.url}/projects/{verifier.project}/data")
     expect(page.locator(".lsf-table-row")).to_contain_text(MARKUP)
     page.goto(f"{server.url}/projects/{verifier.project}/data?task={task['id']}")
@@ -232,3 +242,19 @@ def test_markup_and_dollars_stay_text_for_verifiers_and_managers(server, new_stu
     expect(page.locator(".record")).to_contain_text("<i>$5</i>")
     look(page, "manager-write")
     assert [fault for fault in page.faults if fault == "1" or fault.startswith("http")] == []
+
+
+def test_start_training_reaches_the_studys_job(server, new_study, visit):
+    study = new_study(server)
+    [writer] = people(study, 1)
+    stump(study, writer)
+    page = as_manager(server, visit)
+    page.goto(f"{server.url}/projects/{writer.project}/settings/ml")
+    expect(page.get_by_text(f"The models of {study.name}")).to_be_visible()
+    page.get_by_label("Machine learning model options").click()
+    page.get_by_text("Start Training", exact=True).click()
+    assert training(study) == {}
+    page.get_by_role("button", name="Start training").click()
+    expect(page.get_by_text("Request Sent!")).to_be_visible()
+    keep_picture(page, "start-training")
+    assert [each["outcome"] for each in trained(study)] == ["too_little_data"]

@@ -13,6 +13,7 @@ from stumper._simulation.browser import Browser
 from tests.helpers import ROOT, cli, environment, eventually, load, pictures
 from tests.server.harness import COMMANDS, Server
 from tests.server.people import people, refused, settled, stump
+from tests.server.rounds import trained
 
 
 def test_secrets_are_random_and_only_the_owner_reads_them(server, postgres_server):
@@ -78,7 +79,7 @@ def test_without_redis_a_study_survives_a_dead_backend_and_a_restart(migrated_ho
     (programs / "git").symlink_to(shutil.which("git"))
     with Server(migrated_home, PATH=programs) as server:
         assert "the sweep will run the jobs itself" in server.output.read_text()
-        study = new_study(server, writers=1, verifiers=1)
+        study = new_study(server, writers=1, verifiers=1, retrain=True)
         writer_link, verifier_link = (person["link"].removeprefix(server.url) for person in study.invite(2))
         writer = Browser(server.url + writer_link)
         task = writer.next_task()
@@ -103,6 +104,7 @@ def test_without_redis_a_study_survives_a_dead_backend_and_a_restart(migrated_ho
         verifier = Browser(server.url + verifier_link)
         verifier.answer(verifier.next_task(), "kite", "yes")
         assert settled(server.client.study(study.name))["rounds"][0]["questions"]["confirmed"] == 1
+        assert [each["outcome"] for each in trained(server.client.study(study.name))] == ["too_little_data"]
         # Even a launcher that cannot clean up takes its children with it.
         children = server.processes()
         server.process.kill()
@@ -134,18 +136,26 @@ def test_one_person_closes_the_demos_loop_and_ctrl_c_leaves_nothing(migrated_hom
     assert "Traceback" not in server.output.read_text()
 
 
-def test_the_simulated_demo_writes_its_export(migrated_home, blip, smolvlm, tmp_path):
+def test_the_simulated_demo_retrains_between_two_rounds_and_reports(migrated_home, blip, smolvlm, tmp_path):
     command = [ROOT / "run", "demo", "--simulate", "--out", tmp_path / "out", "--json"]
     result = subprocess.run(
         command, env=environment(STUMPER_HOME=migrated_home), capture_output=True, timeout=900
     )
     assert result.returncode == 0, result.stderr
-    [round] = json.loads(result.stdout)["rounds"]
-    assert round["finished"]
-    assert sum(round["questions"][split] for split in ("train", "val", "test")) >= 4
-    export = tmp_path / "out/adversarial"
-    assert load(export / "manifest.json")["rounds"] == [round]
-    assert len(list(export.glob("images/*"))) == 4
+    printed, export = json.loads(result.stdout), tmp_path / "out/adversarial"
+    first, second = printed["rounds"]
+    assert [first["finished"], second["finished"]] == [True, True]
+    assert first["questions"]["val"]
+    assert load(export / "manifest.json")["rounds"] == [first, second]
+    assert len(list(export.glob("images/*"))) == 20
+    retrained = [each for each in printed["versions"] if each["through_round"] == 1]
+    assert [each["model"] for each in retrained] == [blip, smolvlm]
+    live = {each["name"] for each in printed["versions"] if each["live"]}
+    assert live & {each["name"] for each in retrained}
+    files = export.glob("round2/*_questions.json")
+    assert {row["model"] for path in files for row in load(path)["questions"]} == live
+    page = (export / "report.html").read_text()
+    assert all(each["name"] in page for each in retrained)
 
 
 def alive(process):

@@ -195,6 +195,40 @@ def test_cancelled_training_waits_for_a_manager_and_the_gate_says_why(server, af
     eventually(lambda: len(study.status()["rounds"]) == 2)
 
 
+def test_a_reports_job_gives_way_and_a_job_that_keeps_dying_fails(server, after_one_round, tmp_path):
+    study = after_one_round(min_steps=10**6)
+    eventually(lambda: training(study))
+    study.cancel()
+    job = study.report(tmp_path / "out", compare=True, wait=False)["job"]
+    assert {row["accuracy"] for row in table(tmp_path / "out", "accuracy")} == {""}
+
+    def states():
+        return {each["purpose"]: each["state"] for each in study.status()["model_jobs"]}
+
+    eventually(lambda: states()["report"] == "running")
+    study.train()
+    eventually(lambda: states() == {"report": "waiting", "training": "running"})
+    killed = set()
+
+    def kill_each_trainer():
+        if states()["training"] == "failed":
+            return True
+        for trainer in set(server.processes("trainer")) - killed:
+            killed.add(trainer)
+            trainer.kill()
+            psutil.wait_procs([trainer], timeout=30)
+            eventually(lambda: server.sql(crashes)[0][0] >= len(killed) or states()["training"] == "failed")
+        return False
+
+    crashes = f"select crashes from stumper_job where id = {training(study)['id']}"
+    eventually(kill_each_trainer)
+    assert len(killed) == 3
+    assert "It stopped 3 times: the training process ended with -9" in trained(study)[0]["detail"]
+    assert "since training failed" in study.status()["next_round"]["detail"]
+    eventually(lambda: states()["report"] == "running")
+    assert [each["id"] for each in study.cancel()] == [job["id"]]
+
+
 def test_advance_starts_training_at_once_and_keeps_what_comes_late(each_server, new_study, tmp_path):
     study = new_study(each_server, images=3, writers=1, verifiers=1, retrain=True, approve_rounds=True)
     writer, verifier = people(study, 2)

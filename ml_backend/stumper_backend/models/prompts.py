@@ -46,4 +46,4 @@ class Prompter:
     def reply(self, tokens: list[int]) -> str:
         text = str(self._processor.tokenizer.decode(tokens, skip_special_tokens=True)).strip()
         # "Yes." would tell a writer which model answered, and the official scorer tells it from "yes".
-        return text if self._bare else text.removesuffix(".").lower()
+        return text if self._bare else text.removesuffix(".").rstrip().lower()
