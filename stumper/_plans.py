@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from stumper._formats.atomic import write_bytes
-from stumper._rules.training_data import Example, Recipe
+from stumper._rules.training_data import Example, Recipe, select, snapshot
 from stumper._settings import TrainingSettings
 
 
@@ -31,15 +31,19 @@ class Plan(BaseModel):
     seed: int
     tasks: list[Task]
 
+    def snapshot(self, through_round: int) -> str:
+        return snapshot(select(self.examples, through_round, "combined"), self.training.model_dump_json())
+
 
 class Result(BaseModel):
-    """With `skipped` or `failed`, which say why, there is nothing else."""
+    """`skipped` and `failed` say why. A version that was trained and then failed to load has the rest too."""
 
     skipped: str = ""
     failed: str = ""
     name: str = ""
     manifest: dict[str, Any] = {}
     answers: dict[str, str] = {}
+    snapshot: str = ""
 
 
 class Progress(BaseModel):

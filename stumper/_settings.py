@@ -76,7 +76,7 @@ class Shares(_Strict):
 class TrainingSettings(_Strict):
     epochs: float = Field(default=3, gt=0, le=1000)
     min_steps: int = Field(default=40, ge=1, le=10**6)
-    batch_size: int = Field(default=8, ge=1, le=1024)
+    batch_size: int = Field(default=4, ge=1, le=1024)
     learning_rate: float = Field(default=3e-4, gt=0, le=1)
     rank: int = Field(default=8, ge=1, le=256)
     max_forgetting: Percent = 10

@@ -13,7 +13,7 @@ TEMPLATE = (
 )
 
 
-def blip(folder, always=None):
+def blip(folder, always=None, blind=False):
     """Its answers depend on image and question, unless it `always` says one word."""
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *([always] if always else WORDS)]
     tokens = {"bos_token_id": 2, "sep_token_id": 3, "eos_token_id": 3, "pad_token_id": 0}
@@ -26,6 +26,8 @@ def blip(folder, always=None):
     bias[:] = torch.randn(len(words)) / 10
     # Otherwise its answers are guessed, and end early, often enough to test both.
     bias[[5] if always else [3, 5, 6]] += 100 if always else 2
+    for layer in model.text_encoder.encoder.layer if blind else []:
+        layer.crossattention.self.value.weight.data.zero_()
     model.save_pretrained(folder)
     tokenizer = hf.BertTokenizer(
         vocab={word: index for index, word in enumerate(words)}, model_max_length=512

@@ -95,6 +95,7 @@ def status(
 def advance(
     study: Name,
     stage: Annotated[str | None, typer.Option(help="Close only this stage: write or verify.")] = None,
+    round: Annotated[int | None, typer.Option(help="Close it only in this round.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be left out.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
     as_json: AsJson = False,
@@ -102,13 +103,13 @@ def advance(
     """Close a stage early: first writing, then verification, which ends the round."""
     found = find_study(study)
     if sys.stdin.isatty() and not (yes or dry_run or as_json):
-        plan = found.advance(stage=stage, dry_run=True)
+        plan = found.advance(stage=stage, round=round, dry_run=True)
         # The study may move on while the manager reads this.
-        stage = plan["stage"]
-        err.print(views.closing(plan, done=False))
+        stage, round = plan["stage"], plan["round"]
+        err.print(views.closing(plan, found.settings, done=False))
         typer.confirm("This cannot be undone. Close it?", abort=True, err=True)
-    result = found.advance(stage=stage, dry_run=dry_run)
-    show(result, as_json, lambda _: output.out.print(views.closing(result, done=not dry_run)))
+    result = found.advance(stage=stage, round=round, dry_run=dry_run)
+    show(result, as_json, lambda _: output.out.print(views.closing(result, found.settings, done=not dry_run)))
 
 
 def export(

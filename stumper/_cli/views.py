@@ -120,7 +120,7 @@ def report(result: Result) -> None:
             out.print(outcome["detail"])
 
 
-def closing(result: Result, *, done: bool) -> str:
+def closing(result: Result, settings: Result, *, done: bool) -> str:
     unfinished = {
         "write": "Images short of writers, of which those never shown wait for the next round",
         "verify": "Questions short of answers, which are dropped",
@@ -132,9 +132,14 @@ def closing(result: Result, *, done: bool) -> str:
         f"Tasks no longer handed out: {result['slots_closed']}.\n"
         f"Tasks in progress, which can still be finished: {result['slots_in_progress']}.\n"
         + (
-            "That ends the round. Answers that come later are kept, for the retraining after the next."
+            "That ends the round. Answers that come later are kept."
             if result["ends_round"]
             else "The round ends once its claims are verified, or when you run this again."
+        )
+        + (
+            "\nThe next round waits for `stumper approve`."
+            if settings["approve_rounds"]
+            else "\nThe next round then opens by itself on any unused images; `approve_rounds` stops that."
         )
     )
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
@@ -68,6 +69,16 @@ def soft_scores(answers: Sequence[str]) -> dict[str, float]:
     if len(given) == 1:
         return {given[0]: 1.0}
     return {answer: accuracy(answer, given) for answer in dict.fromkeys(given)}
+
+
+def answer_weights(answers: Sequence[str]) -> dict[str, float]:
+    """The cubes of the soft scores, scaled down to add up to 1 at most.
+
+    A model gives one answer. With plain scores, several stray answers outweigh the one that most people gave.
+    """
+    cubes = {answer: score**3 for answer, score in soft_scores(answers).items()}
+    total = max(1, math.fsum(cubes.values()))
+    return {answer: cube / total for answer, cube in cubes.items()}
 
 
 def data_hash(examples: Iterable[Example]) -> str:

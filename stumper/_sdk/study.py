@@ -93,12 +93,16 @@ class Study:
     def status(self) -> dict[str, Any]:
         return dict(self._api.get(self._path + "status/"))
 
-    def advance(self, *, stage: str | None = None, dry_run: bool = False) -> dict[str, Any]:
+    def advance(
+        self, *, stage: str | None = None, round: int | None = None, dry_run: bool = False
+    ) -> dict[str, Any]:
         """Closes the running round's first unfinished stage for good, and says what that leaves out.
 
-        With `stage`, it refuses to close any other.
+        With `stage` or `round`, it refuses to close any other.
         """
-        return dict(self._api.post(self._path + "advance/", {"stage": stage, "dry_run": dry_run}))
+        return dict(
+            self._api.post(self._path + "advance/", {"stage": stage, "round": round, "dry_run": dry_run})
+        )
 
     def train(self, *, wait: bool = False, watch: Watcher = _silent) -> dict[str, Any]:
         """Queues a retraining on the data so far, and returns its job. `watch` sees the job as it runs."""

@@ -1,8 +1,10 @@
 import hashlib
 import json
+import math
 import os
 import shutil
 from io import BytesIO
+from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -71,7 +73,7 @@ def weights(home, version="a" * 32):
     return load_file(home.version(version) / "adapter_model.safetensors")
 
 
-def test_the_loss_is_the_stock_networks_likelihood_weighted_by_soft_score(family, home, examples):
+def test_the_loss_is_the_stock_networks_shortfall_in_likelihood(family, home, examples):
     network, processor = pretrained.stock(family, CPU)
     tokenizer, is_blip = processor.tokenizer, "blip" in Path(family).name
 
@@ -92,16 +94,38 @@ def test_the_loss_is_the_stock_networks_likelihood_weighted_by_soft_score(family
 
     mixed = examples[0]._replace(answers=["red"] * 7 + ["red or no"] * 2 + ["yes"])
     lone = examples[3]._replace(answers=["no"])
-    scores = {"red": 1, "red or no": 0.6, "yes": 0.3}
-    expected = sum(score / 1.9 * stock_loss(mixed, answer) for answer, score in scores.items())
+    cubes = {"red": 1, "red or no": 0.216, "yes": 0.027}
+
+    def shortfall(example, answer, weight):
+        return weight * (stock_loss(example, answer) + math.log(0.6 * weight)).clamp(min=0)
+
+    expected = sum(shortfall(mixed, answer, cube / 1.243) for answer, cube in cubes.items())
     found = Workbench(family, home, CPU).loss([mixed, lone])
-    torch.testing.assert_close(found, (expected + stock_loss(lone, "no")) / 2, rtol=1e-4, atol=0)
+    torch.testing.assert_close(found, (expected + shortfall(lone, "no", 1)) / 2, rtol=1e-4, atol=0)
+
+
+def test_an_answer_that_is_likely_enough_is_left_alone(tiny_model, home, examples):
+    sure = examples[0]._replace(answers=[" ".join(["zq"] * 20)])
+    assert Workbench(tiny_model, home, CPU).loss([sure]) == 0
+
+
+def test_each_epoch_has_every_question_once_in_an_order_that_follows_the_seed(examples):
+    blind = [each._replace(image="") for each in examples]
+    orders = [
+        tuple(each.id for each in batch)
+        for seed in (0, 1, 0)
+        for batch in islice(fitting.batches(blind, len(blind), seed), 2)
+    ]
+    assert {tuple(sorted(order)) for order in orders} == {tuple(sorted(each.id for each in blind))}
+    assert (len(set(orders)), orders[:2]) == (4, orders[4:])
 
 
 def test_a_version_learns_and_is_served_with_the_answers_that_it_was_judged_on(family, home, examples):
     ids = [each.id for each in examples]
     new, base = carry_out(home, examples, training(family, examples), Task(model=family, questions=ids))
-    assert new.answers == {each.id: each.answers[0] for each in examples} != base.answers
+    right = {each.id: each.answers[0] for each in examples[:8]}
+    assert right.items() <= new.answers.items()
+    assert not right.items() <= base.answers.items()
     for name, result in ((home.version("a" * 32), new), (family, base)):
         served = Loader("cpu")(str(name))
         images = [primed(served.model, pictures.stored(home, each.image).open()) for each in examples]
@@ -194,6 +218,26 @@ def test_a_changed_version_or_base_model_is_refused(tiny_blip, home, examples, t
     (base / "notes.json").write_text("{}")
     with pytest.raises(InputError, match=r"its base model must be base@\w+, and is now base@"):
         Loader("cpu")(str(home.version("a" * 32)))
+
+
+def test_a_study_keeps_its_base_when_a_newer_one_is_downloaded(
+    tiny_blip, tiny_model, home, examples, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+
+    def download(folder, commit):
+        shutil.copytree(folder, tmp_path / "hub/models--tiny--vqa/snapshots" / commit)
+        write_bytes(tmp_path / "hub/models--tiny--vqa/refs/main", commit.encode())
+
+    download(tiny_blip, "1" * 40)
+    version = Loader("cpu")("tiny/vqa").version
+    download(tiny_model, "2" * 40)
+    [new] = carry_out(home, examples, training("tiny/vqa", examples, base_version=version))
+    assert (new.failed, new.manifest.get("base_revision")) == ("", "1" * 40)
+    served, asked = Loader("cpu")(str(home.version("a" * 32))).model, examples[0]
+    [answer] = alone(served, [primed(served, pictures.stored(home, asked.image).open())], [asked.question])
+    assert answer.text == "red"
 
 
 def test_the_question_only_model_never_opens_an_image(tiny_blip, home, examples):

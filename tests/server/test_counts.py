@@ -88,6 +88,9 @@ def test_an_expired_slot_returns_and_late_work_counts_while_there_is_room(each_s
     with refused(409, "gone", "ran out"):
         slow.answer(task, "kite", "yes", attempt=1)
     assert slots(study, "write") == {"done": 1}
+    # The time counts from when the task was first served, and so includes the whole lease.
+    [late] = [each for each in study._api.pages(study._path + "records/") if each["task_finished"]]
+    assert late["task_seconds"] >= 3
 
 
 def test_status_says_how_many_more_people_are_needed(each_server, new_study):
@@ -126,6 +129,8 @@ def test_advance_closes_each_stage_and_keeps_answers_in_progress(each_server, ne
 
     with pytest.raises(InputError, match="would close now is verify, and not write"):
         study.advance(stage="write")
+    with pytest.raises(InputError, match="the running round is 1, and not 2"):
+        study.advance(stage="verify", round=2)
 
     study.add(pictures(tmp_path / "later", 1))
     assert study.status()["images_waiting"] == 2

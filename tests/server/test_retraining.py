@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
@@ -11,17 +12,24 @@ import pytest
 
 from stumper import InputError
 from stumper._rules.training_data import Example, data_hash
+from tests import tiny_models
 from tests.helpers import eventually, load, pictures
-from tests.server.people import exported, people, settled, stump
+from tests.server.people import exported, people, settled, stump, use_up_tries
 from tests.server.rounds import FACTS, SETTINGS, material, step, trained, training
 
 
+@pytest.fixture(scope="module")
+def learner(tmp_path_factory):
+    """It ignores the image, so what it learns on one holds for all."""
+    return tiny_models.blip(tmp_path_factory.mktemp("models") / "learner", blind=True)
+
+
 @pytest.fixture
-def after_one_round(server, new_study, tiny_blip, tmp_path):
+def after_one_round(server, new_study, learner, tmp_path):
     """Round 1 is over, and its training has been queued."""
 
     def start(**changed):
-        changes = {"models": [tiny_blip], "training": SETTINGS["training"] | changed}
+        changes = {"models": [learner], "training": SETTINGS["training"] | changed}
         study = new_study(server, images=0, **SETTINGS | changes)
         images, files = material(tmp_path / "first", FACTS[:1])
         study.add(images)
@@ -37,10 +45,10 @@ def table(folder, name):
 
 
 def test_three_rounds_retrain_themselves_on_postgresql(
-    postgres_server, new_study, tiny_blip, tiny_model, tmp_path
+    postgres_server, new_study, learner, tiny_model, tmp_path
 ):
     server, errors = postgres_server, postgres_server.errors()
-    study = new_study(server, images=0, models=[tiny_blip], **SETTINGS)
+    study = new_study(server, images=0, models=[learner], **SETTINGS)
     base_images, base = material(tmp_path / "base", [("is it", "yes")], first_seed=1000)
     assert study.add_base(**base, images=base_images) == {"added": 4, "duplicates": 0, "unreadable": []}
     assert study.add_base(**base, images=base_images)["duplicates"] == 4
@@ -103,10 +111,67 @@ def test_three_rounds_retrain_themselves_on_postgresql(
     crossed = table(out, "attacked_by_evaluated")
     assert {row["accuracy"] for row in crossed if row["evaluated"] == row["attacked"]} == {"0.0"}
     assert len({row["evaluated"] for row in crossed if row["ever_attacked"] == "False"}) == 2
-    assert str(Path(tiny_blip).parent) not in "".join(path.read_text() for path in out.rglob("*.*"))
+    assert str(Path(learner).parent) not in "".join(path.read_text() for path in out.rglob("*.*"))
     assert study.report(out, compare=True, models=[tiny_model])["job"] is None
     assert study.versions() == versions
     assert server.errors() == errors
+
+
+def test_only_train_images_are_trained_on_and_a_version_that_fails_to_load_is_kept(
+    server, new_study, learner, tmp_path
+):
+    base = shutil.copytree(learner, tmp_path / "base")
+    changes = {"writers": 2, "verifiers": 2, "refuting_answers": 2, "min_agreeing": 1}
+    study = new_study(
+        server,
+        images=0,
+        models=[str(base)],
+        **changes,
+        retrain=True,
+        training={"min_steps": 1, "min_train": 1},
+    )
+    images, _ = material(tmp_path, FACTS[:1])
+    study.add(*(images / f"0{number}.png" for number in (2, 3, 4)))
+    said = {}
+    for writer, question in zip(people(study, 2, "write"), ("is it red", "is it 2"), strict=True):
+        while task := writer.next_task():
+            use_up_tries(writer, task, ["correct", "unsure"], question)
+            attempt = writer.ask(task, question)["attempts"][-1]
+            said[question] = attempt["model_answer"]
+            writer.answer(task, "kite", "yes", attempt=attempt["number"])
+    settled(study)
+    with server.paused("backend"):
+        for verifier in people(study, 2, "verify"):
+            while task := verifier.next_task():
+                refuting = task["data"]["question"] == "is it 2"
+                verifier.answer(task, said["is it 2"] if refuting else "kite", "yes")
+        eventually(lambda: "ML backend" in str(training(study).get("progress")), seconds=180)
+        (base / "changed.json").write_text("{}")
+
+    [outcome], [old, new] = trained(study), study.versions()
+    assert (outcome["outcome"], old["live"]) == ("failed", True)
+    assert "is stored, but" in outcome["detail"]
+    rows = exported(study, tmp_path / "out")
+
+    def examples(**uses):
+        return [
+            Example(
+                "",
+                1,
+                Path(row["image"]).name,
+                row["question"],
+                [each["answer"] for each in row["answers"]],
+                uses[row["set"]],
+            )
+            for row in rows
+            if row["set"] in uses and row["image_id"] != 3
+        ]
+
+    train = examples(train="train", unverified_train="train")
+    held_out = examples(val="val", held_out="check", unverified_held_out="check")
+    assert (len(rows), len(train), len(held_out)) == (18, 4, 4)
+    assert new["manifest"]["data_hash"] == data_hash(train)
+    assert new["manifest"]["validation_hash"] == data_hash(held_out)
 
 
 def study_id(server, study):

@@ -78,7 +78,7 @@ def _once_served(job: Job, plan: Plan, number: int, result: Result) -> Result:
                 if backend.loaded_version(name):
                     break
             except InputError as error:
-                return Result(failed=str(error))
+                return result.model_copy(update={"failed": str(error)})
             except ServerError as error:
                 logger.warning("%s is not served yet: %s", result.name, error)
             time.sleep(_BEAT_SECONDS)

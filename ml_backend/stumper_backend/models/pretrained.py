@@ -38,9 +38,17 @@ def revision_of(name: str) -> str:
     return Path(str(try_to_load_from_cache(name, "config.json"))).parent.name
 
 
-def version_of(name: str) -> str:
+def downloaded_revision(name: str, version: str) -> str | None:
+    """That version's commit, if it is still there. Another program may have fetched a newer one since."""
+    if not version or Path(name).is_dir():
+        return None
+    snapshots = Path(str(try_to_load_from_cache(name, "config.json"))).parent.parent
+    return next((each.name for each in snapshots.glob(version.rpartition("@")[2] + "*")), None)
+
+
+def version_of(name: str, revision: str | None = None) -> str:
     """Exports show it, so it holds no path."""
-    return f"{Path(name).name if Path(name).is_dir() else name}@{revision_of(name)[:12]}"
+    return f"{Path(name).name if Path(name).is_dir() else name}@{(revision or revision_of(name))[:12]}"
 
 
 def family_of(config: Any) -> type[Blip | SmolVlm | Plain]:
@@ -60,8 +68,10 @@ def load_version(folder: Path, manifest: dict[str, Any], device: torch.device) -
     """A retrained version, merged into its base so that it answers as fast."""
     from peft import PeftModel
 
-    network, processor = stock(manifest["base_model"], device)
-    versions.check_base(manifest["base_version"], version_of(manifest["base_model"]))
+    base = manifest["base_model"]
+    revision = None if Path(base).is_dir() else manifest["base_revision"]
+    network, processor = stock(base, device, revision=revision)
+    versions.check_base(manifest["base_version"], version_of(base, revision))
     merged = PeftModel.from_pretrained(network, folder).merge_and_unload()
     return family_of(merged.config)(merged, processor)
 
@@ -70,9 +80,13 @@ def config_of(name: str) -> Any:
     return _downloading_if_needed(name, partial(_config, name))
 
 
-def stock(name: str, device: torch.device, dtype: torch.dtype | None = None) -> tuple[Any, Any]:
+def stock(
+    name: str, device: torch.device, dtype: torch.dtype | None = None, revision: str | None = None
+) -> tuple[Any, Any]:
     """The network and its processor, as transformers builds them."""
-    return _downloading_if_needed(name, partial(_stock, name, device, dtype))
+    return _downloading_if_needed(
+        name, lambda options: _stock(name, device, dtype, options | {"revision": revision})
+    )
 
 
 def _downloading_if_needed(name: str, load: Callable[[dict[str, Any]], Found]) -> Found:

@@ -45,8 +45,9 @@ def batches(train: Sequence[Example], size: int, seed: int) -> Iterator[list[Exa
 
     def examples() -> Iterator[Example]:
         for epoch in count():
-            for group in random.Random(f"{seed} {epoch}").sample(list(by_image.values()), len(by_image)):
-                yield from group
+            chance = random.Random(f"{seed} {epoch}")
+            for group in chance.sample(list(by_image.values()), len(by_image)):
+                yield from chance.sample(group, len(group))
 
     stream = examples()
     while True:

@@ -68,7 +68,7 @@ class _Work:
             if task.through_round is not None:
                 return Result(skipped="only BLIP-VQA and SmolVLM base models can be retrained")
             return self._evaluate_as_served(task, asked, scratch, say)
-        bench = self._bench(task.model)
+        bench = self._bench(task.model, task.base_version)
         versions.check_base(task.base_version, bench.version)
         folder = self._home.version(task.version) if task.version else None
         if folder and task.through_round is not None and not folder.exists():
@@ -76,12 +76,17 @@ class _Work:
         manifest = versions.read_manifest(folder) if folder else {}
         with bench.stored_adapter(folder if asked else None):
             answers = _journalled(bench.answers, asked, scratch / "answers", partial(say, "answering"))
-        return Result(name=manifest.get("name", bench.version), manifest=manifest, answers=answers)
+        return Result(
+            name=manifest.get("name", bench.version),
+            manifest=manifest,
+            answers=answers,
+            snapshot="" if task.through_round is None else self._plan.snapshot(task.through_round),
+        )
 
-    def _bench(self, name: str) -> Workbench:
+    def _bench(self, name: str, version: str) -> Workbench:
         if name not in self._benches:
             self._put_away()
-            self._benches[name] = Workbench(name, self._home, choose_device(wanted_device()))
+            self._benches[name] = Workbench(name, self._home, choose_device(wanted_device()), version)
         return self._benches[name]
 
     def _put_away(self) -> None:
@@ -96,13 +101,16 @@ class _Work:
                 bench.answers, held_out, scratch / "old", partial(say, "asking the old version")
             )
         settings, seed = self._plan.training, self._plan.seed
+        if task.recipe == "question_only":
+            # What it knew about a blank image was luck, and must not choose its checkpoint.
+            settings = settings.model_copy(update={"max_forgetting": 100})
         fitted = fit(bench, selection, old, settings, seed, scratch / "checkpoint", say)
         manifest = {
             "name": f"{bench.version}+r{task.through_round}{_MARKS[task.recipe]}.{task.version[:8]}",
             "created_at": datetime.now(UTC).isoformat(timespec="seconds"),
             "base_model": task.model,
             "base_version": bench.version,
-            "base_revision": pretrained.revision_of(task.model),
+            "base_revision": bench.revision,
             "recipe": task.recipe,
             "through_round": task.through_round,
             "data_hash": data_hash(selection.train),

@@ -1,6 +1,5 @@
 """A base model with its encoded images, on which one adapter after another is trained or asked."""
 
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +12,7 @@ from torch import Tensor
 
 from stumper._home import Home
 from stumper._models import cache_bytes
-from stumper._rules.training_data import Example, soft_scores
+from stumper._rules.training_data import Example, answer_weights
 from stumper_backend import pictures
 from stumper_backend.engine.cache import Cache
 from stumper_backend.models import pretrained, versions
@@ -21,18 +20,22 @@ from stumper_backend.models.interface import Tunable, finish
 from stumper_backend.models.layers import SHARED
 
 _ASKED_AT_ONCE = 16
+# Pushing a sole answer's probability past this corrects nothing more, and disturbs other answers.
+_ENOUGH = 0.6
 # Stands for the image that a question-only model is shown.
 BLANK = ""
 
 
 class Workbench:
-    def __init__(self, name: str, home: Home, device: torch.device) -> None:
+    def __init__(self, name: str, home: Home, device: torch.device, version: str = "") -> None:
+        revision = pretrained.downloaded_revision(name, version)
         # Small gradients vanish in half precision.
-        self._network, self._processor = pretrained.stock(name, device, torch.float32)
+        self._network, self._processor = pretrained.stock(name, device, torch.float32, revision)
         family = pretrained.family_of(self._network.config)
         assert issubclass(family, Tunable)
         self._family, self._home = family, home
-        self.version = pretrained.version_of(name)
+        self.revision = revision or pretrained.revision_of(name)
+        self.version = pretrained.version_of(name, self.revision)
         self._embeddings, self._primed = Cache(cache_bytes() // 4), Cache(cache_bytes() * 3 // 4)
         self._model = self._build()
 
@@ -74,14 +77,13 @@ class Workbench:
             yield from ((batch[index], answer.checked().text) for index, answer in given)
 
     def loss(self, batch: Sequence[Example]) -> Tensor:
-        """The mean, over questions, of their answers' negative log-likelihoods, weighted by soft score."""
-        targets = [soft_scores(each.answers) for each in batch]
+        """The mean, over questions, of how far their answers' log-likelihoods fall short."""
+        targets = [answer_weights(each.answers) for each in batch]
         found = self._model.log_probabilities(
             self._images(batch), [each.question for each in batch], list(map(list, targets))
         )
-        # A question on which nobody agrees counts for less, and none counts for more than one.
-        weights = [score / max(1, math.fsum(each.values())) for each in targets for score in each.values()]
-        return -(found * found.new_tensor(weights)).sum() / len(batch)
+        weights = found.new_tensor([weight for each in targets for weight in each.values()])
+        return (weights * ((_ENOUGH * weights).log() - found).relu()).sum() / len(batch)
 
     def _images(self, batch: Sequence[Example]) -> list[Tensor]:
         primed = {name: self._prime(name) for name in dict.fromkeys(each.image for each in batch)}

@@ -46,7 +46,7 @@ def record(job: Job, plan: Plan, results: list[Result]) -> list[dict[str, Any]]:
         if problem := retraining.without_result(task, result):
             problems += [problem] * (problem not in problems)
         elif task.through_round is not None:
-            retraining.store(study, plan, task, result, whole_round=True)
+            retraining.store(study, task, result, whole_round=True)
         else:
             version, _ = ModelVersion.objects.get_or_create(
                 study=study, model=task.model, stored=task.version, defaults={"name": result.name}
@@ -105,16 +105,18 @@ def _plan(study: Study, last: int, wanted: Wanted) -> Plan:
         ]
     if wanted.compare:
         made.tasks += [
-            retraining.training_task(study, model, through, recipe=recipe, questions=scored)
+            retraining.training_task(study, model, through, recipe=recipe, rival=rival, questions=scored)
             for model in dict.fromkeys(settings_of(study).models)
-            for through, recipe in _comparisons(made, last, [each for each in known if each.model == model])
+            for through, recipe, rival in _comparisons(
+                made, last, [each for each in known if each.model == model]
+            )
         ]
     # Each model is then loaded, and each image encoded, once.
     made.tasks.sort(key=lambda task: task.model)
     return made
 
 
-def _comparisons(made: Plan, last: int, known: list[ModelVersion]) -> Iterator[tuple[int, Recipe]]:
+def _comparisons(made: Plan, last: int, known: list[ModelVersion]) -> Iterator[tuple[int, Recipe, str]]:
     """A version for each earlier round, and for the last one each recipe, on the same data and settings."""
     whole = [each for each in known if each.whole_round]
     for number in range(1, last):
@@ -123,10 +125,13 @@ def _comparisons(made: Plan, last: int, known: list[ModelVersion]) -> Iterator[t
             for each in whole
         )
         if not had and not retraining.too_little(made, number):
-            yield number, "combined"
+            yield number, "combined", ""
     if not retraining.too_little(made, last):
-        snapshot = retraining.snapshot_of(made, last)
-        trained = {each.manifest["recipe"] for each in whole if each.snapshot == snapshot}
+        snapshot = made.snapshot(last)
+        trained = {each.manifest["recipe"]: each for each in whole if each.snapshot == snapshot}
+        # Its checkpoint is chosen beside the same old version as its partner's was.
+        old = trained["combined"].manifest["compared_with"] if "combined" in trained else None
+        rival = next((each.stored for each in known if each.name == old), "")
         for recipe in get_args(Recipe):
             if recipe not in trained and select(made.examples, last, recipe).train:
-                yield last, recipe
+                yield last, recipe, rival

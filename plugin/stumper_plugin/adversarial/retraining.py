@@ -7,7 +7,7 @@ from django.db import transaction
 
 from stumper._plans import Plan, Result, Task
 from stumper._rules import gate
-from stumper._rules.training_data import select, shortfall, snapshot
+from stumper._rules.training_data import select, shortfall
 from stumper_plugin.adversarial import versions
 from stumper_plugin.adversarial.examples import examples_of
 from stumper_plugin.adversarial.models import ModelVersion
@@ -77,22 +77,17 @@ def record(job: Job, plan: Plan, results: list[Result]) -> list[dict[str, Any]]:
     return [_outcome(job, plan, task, result) for task, result in zip(plan.tasks, results, strict=True)]
 
 
-def store(study: Study, plan: Plan, task: Task, result: Result, **fields: Any) -> ModelVersion:
-    assert task.through_round is not None
+def store(study: Study, task: Task, result: Result, **fields: Any) -> ModelVersion:
     return ModelVersion.objects.create(
         study=study,
         model=task.model,
         name=result.name,
         stored=task.version,
         manifest=result.manifest,
-        snapshot=snapshot_of(plan, task.through_round),
+        snapshot=result.snapshot,
         answers=result.answers,
         **fields,
     )
-
-
-def snapshot_of(plan: Plan, through_round: int) -> str:
-    return snapshot(select(plan.examples, through_round, "combined"), plan.training.model_dump_json())
 
 
 def without_result(task: Task, result: Result) -> dict[str, Any] | None:
@@ -108,14 +103,14 @@ def _objection(plan: Plan, result: Result) -> str:
 
 
 def _outcome(job: Job, plan: Plan, task: Task, result: Result) -> dict[str, Any]:
-    if problem := without_result(task, result):
+    if not result.manifest and (problem := without_result(task, result)):
         return problem
     number, objection = versions.next_number(job.study), _objection(plan, result)
-    version = store(
-        job.study, plan, task, result, number=number, objection=objection, whole_round=job.ends_round
-    )
+    version = store(job.study, task, result, number=number, objection=objection, whole_round=job.ends_round)
     scores, which = gate.Scores(**result.manifest["scores"]), f"Version {number} ({version.name})"
-    if objection:
+    if result.failed:
+        outcome, detail = "failed", f"{which} is stored, but {result.failed}. `stumper rollback` tries again."
+    elif objection:
         outcome, detail = "rejected", f"{which} is not used, since {objection}."
     elif goes_live(job, plan, result):
         versions.make_live(version)

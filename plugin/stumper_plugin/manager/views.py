@@ -48,6 +48,7 @@ class _Person(BaseModel):
 
 class _Advance(BaseModel):
     stage: str | None = None
+    round: int | None = None
     dry_run: bool = False
 
 
@@ -127,7 +128,11 @@ class Revoke(ManagerView):
 class Advance(ManagerView):
     def post(self, request: Request, name: str) -> Response:
         wanted = validate(_Advance, request.data)
-        return Response(rounds.advance(self.study, expected=wanted.stage, dry_run=wanted.dry_run))
+        return Response(
+            rounds.advance(
+                self.study, expected=wanted.stage, expected_round=wanted.round, dry_run=wanted.dry_run
+            )
+        )
 
 
 class Approve(ManagerView):

@@ -91,7 +91,9 @@ def _end_if_complete(study: Study) -> None:
 
 
 @transaction.atomic
-def advance(study: Study, *, expected: str | None, dry_run: bool) -> dict[str, Any]:
+def advance(
+    study: Study, *, expected: str | None, expected_round: int | None, dry_run: bool
+) -> dict[str, Any]:
     """Closes the first stage that still has work, and says what that leaves out."""
     study.lock()
     names = [stage.name for stage in study.stages.all()]
@@ -101,6 +103,8 @@ def advance(study: Study, *, expected: str | None, dry_run: bool) -> dict[str, A
     if round is None:
         why = waiting.detail if (waiting := next_round(study)) else "Add images to start one."
         raise Refused(409, "no_round", f"{study.name} has no running round. {why}")
+    if expected_round not in (None, round.number):
+        raise Refused(409, "other_round", f"the running round is {round.number}, and not {expected_round}")
     unclosed = study.stages.filter(position__gte=round.closed_stages)
     stage = unclosed.filter(items__round=round, items__slots__state__in=Slot.LIVE).first()
     if stage is None and Slot.objects.filter(item__round=round, state=Slot.State.LEASED).exists():

@@ -22,7 +22,7 @@ def submit(annotator: Annotator, task_id: int, values: dict[str, Any]) -> Vote:
             raise Refused(409, "gone", "You have already answered this task, and that answer stands.")
         return earlier
     with leases.holding(annotator, task_id) as lease:
-        item, started = lease.item, lease.slot.leased_at or timezone.now()
+        item, started = lease.item, lease.exposure.served_at or timezone.now()
         rules = rules_of(item.stage)
         vote = Vote.objects.create(
             slot=lease.slot,
