@@ -75,9 +75,7 @@ def test_three_rounds_retrain_themselves_on_postgresql(
         "known": 0,
         "forgotten": 0,
     }
-    names = dict(
-        server.sql(f"select number, file_name from stumper_medium where study_id = {study_id(server, study)}")
-    )
+    names = stored_names(server, study)
     data = [Example("", 1, names[number], FACTS[0][0], ["red"] * 4, "train") for number in (1, 2)]
     first_two = server.sql("select file_name from stumper_adversarial_basequestion order by id limit 2")
     data += [Example("", 0, name, "is it", ["yes"] * 10, "train") for (name,) in first_two]
@@ -151,14 +149,14 @@ def test_only_train_images_are_trained_on_and_a_version_that_fails_to_load_is_ke
     [outcome], [old, new] = trained(study), study.versions()
     assert (outcome["outcome"], old["live"]) == ("failed", True)
     assert "is stored, but" in outcome["detail"]
-    rows = exported(study, tmp_path / "out")
+    rows, names = exported(study, tmp_path / "out"), stored_names(server, study)
 
     def examples(**uses):
         return [
             Example(
                 "",
                 1,
-                Path(row["image"]).name,
+                names[row["image_id"]],
                 row["question"],
                 [each["answer"] for each in row["answers"]],
                 uses[row["set"]],
@@ -174,8 +172,9 @@ def test_only_train_images_are_trained_on_and_a_version_that_fails_to_load_is_ke
     assert new["manifest"]["validation_hash"] == data_hash(held_out)
 
 
-def study_id(server, study):
-    return server.sql(f"select id from stumper_study where name = '{study.name}'")[0][0]
+def stored_names(server, study):
+    own = f"select id from stumper_study where name = '{study.name}'"
+    return dict(server.sql(f"select number, file_name from stumper_medium where study_id = ({own})"))
 
 
 def test_a_killed_worker_resumes_and_the_round_advances_once(server, after_one_round, new_study, tmp_path):
