@@ -2,8 +2,8 @@
 
     python benchmarks/retraining.py MODEL QUESTIONS ANNOTATIONS IMAGES
 
-The photos on which the model makes a mistake are trained on, with all their questions. Of the other photos,
-a third are validation, and the rest show what it keeps. For the held-out figure it is then trained on each
+The photos on which the model makes a mistake are trained on, with all their questions. The other photos
+show what it keeps, and a third of them are validation. For the held-out figure it is then trained on each
 half of the photos with mistakes, and asked about the other half.
 """
 
@@ -55,10 +55,12 @@ class Trial:
         with self.bench.new_adapter(chosen.rank, seed) as adapted:
             peft.set_peft_model_state_dict(adapted, fitted.weights)
             right = [each for each, text in self.bench.answers(self.examples) if is_right(text, each)]
-        unseen = [each for each in self.examples if each not in train + self.val]
+        unseen = [each for each in self.examples if each not in train]
+        known = [each for each in unseen if each not in self.wrong]
         groups = {
             "corrected": [each for each in self.wrong if each in train],
-            "kept": [each for each in unseen if each not in self.wrong],
+            "kept": known,
+            "kept_outside_validation": [each for each in known if each not in self.val],
             "held_out_corrected": [each for each in unseen if each in self.wrong],
         }
         counts = {name: [sum(each in right for each in group), len(group)] for name, group in groups.items()}
@@ -68,13 +70,10 @@ class Trial:
 def main(model, *paths):
     with TemporaryDirectory() as folder:
         trial = Trial(model, *map(Path, paths), Path(folder))
-        parts = {
-            "all": trial.mistaken,
-            "first half": trial.mistaken[::2],
-            "second half": trial.mistaken[1::2],
-        }
-        for name, images in parts.items():
-            print(name, json.dumps(trial.retrain(images)), flush=True)
+        for seed in range(3):
+            print(f"all, seed {seed}", json.dumps(trial.retrain(trial.mistaken, seed)), flush=True)
+        for half in range(2):
+            print(f"half {half + 1}", json.dumps(trial.retrain(trial.mistaken[half::2])), flush=True)
 
 
 if __name__ == "__main__":
