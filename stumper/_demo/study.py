@@ -18,7 +18,7 @@ from stumper._launcher.stack import Server
 from stumper._rules.split import split_of_image
 from stumper._sdk.client import Stumper
 from stumper._sdk.study import Study
-from stumper._settings import AdversarialSettings
+from stumper._settings import AdversarialSettings, TrainingSettings
 from stumper._simulation.crowd import Crowd
 from stumper._simulation.script import Line, Script
 from stumper._terminal import job_progress, progress_bar, step
@@ -26,8 +26,8 @@ from stumper._terminal import job_progress, progress_bar, step
 # Two write, which leaves the person one slot on each image. Each of their claims then has eight simulated
 # verifiers, and waits for the person as the ninth.
 _COLLEAGUES = [None, None, *["verify"] * 7]
-
-
+# Short, for a laptop. With about ten held-out right answers, the usual gate would allow no slip.
+_TRAINING = TrainingSettings(epochs=2, min_steps=20, max_forgetting=30)
 # With the four photos, the first twelve make round 1.
 _SCENES = "train val train test train val train train train test train val train test test train".split()  # noqa: SIM905
 _FIRST_ROUND = 0.6
@@ -39,7 +39,7 @@ def create_sample(
     client = Stumper(server.url, server.login["token"])
     taken = {study.name for study in client.studies()}
     name = next(name for number in count(1) if (name := f"demo-{number}") not in taken)
-    settings = AdversarialSettings(name=name, kind="adversarial", rehearsal=True)
+    settings = AdversarialSettings(name=name, kind="adversarial", rehearsal=True, training=_TRAINING)
     with TemporaryDirectory() as folder:
         lines = {} if images else {path: lines_about(path.name) for path in sample_photos()}
         if two_rounds and not images:

@@ -33,7 +33,10 @@ def render(about: dict[str, Any], tables: dict[str, Table], versions: list[Versi
         **about,
         resamples=RESAMPLES,
         tables={name: table.rows for name, table in tables.items()},
-        accuracy=_grid(tables["accuracy"].rows, "version", _set_name),
+        accuracy={
+            title: _grid(_on(split, tables["accuracy"]), "version", lambda row: _round_name(row["round"]))
+            for title, split in (("Test", "test"), ("Validation", "val"))
+        },
         attacked=_grid(tables["attacked_by_evaluated"].rows, "evaluated", lambda row: row["attacked"]),
         plots=_plots(tables, versions),
     )
@@ -56,8 +59,8 @@ def _round_name(round: object) -> str:
     return {ALL: "All rounds", "base": "Base data"}.get(str(round), f"Round {round}")
 
 
-def _set_name(row: Row) -> str:
-    return f"{_round_name(row['round'])}, {row['split']}"
+def _on(split: str, table: Table) -> list[Row]:
+    return [row for row in table.rows if row["split"] == split]
 
 
 def _grid(rows: list[Row], key: str, column: Callable[[Row], str]) -> _Grid:
@@ -68,9 +71,6 @@ def _grid(rows: list[Row], key: str, column: Callable[[Row], str]) -> _Grid:
 
 
 def _plots(tables: dict[str, Table], versions: list[Version]) -> dict[str, str]:
-    def on_test(name: str) -> list[Row]:
-        return [row for row in tables[name].rows if row["split"] == "test"]
-
     def trained_on(row: Row) -> str:
         twins = [each for each in versions if each.recipe == "combined" and each.model == row["model"]]
         shared = sum(each.training_data == row["training_data"] for each in twins) > 1
@@ -80,12 +80,14 @@ def _plots(tables: dict[str, Table], versions: list[Version]) -> dict[str, str]:
     errors = [
         ("", kind, row, row[f"{kind}_error_rate"]) for kind in ("claimed", "confirmed") for row in rounds
     ]
-    accuracy = [(row["model"], trained_on(row), row, row["accuracy"]) for row in on_test("accuracy")]
+    accuracy = [
+        (row["model"], trained_on(row), row, row["accuracy"]) for row in _on("test", tables["accuracy"])
+    ]
     drawn = {"errors": _plot(errors, "Model error rate (%)"), "accuracy": _plot(accuracy, "Test accuracy")}
     for recipe in ("verified_only", "question_only"):
         pairs = [
             (row["model"], side.replace("_", " "), row, row[side])
-            for row in on_test(recipe)
+            for row in _on("test", tables[recipe])
             for side in ("combined", recipe)
         ]
         drawn[recipe] = _plot(pairs, "Test accuracy")

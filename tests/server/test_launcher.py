@@ -151,7 +151,7 @@ def test_the_simulated_demo_retrains_between_two_rounds_and_reports(migrated_hom
     retrained = [each for each in printed["versions"] if each["through_round"] == 1]
     assert [each["model"] for each in retrained] == [blip, smolvlm]
     live = {each["name"] for each in printed["versions"] if each["live"]}
-    assert live & {each["name"] for each in retrained}
+    assert all(each["live"] != bool(each["objection"]) for each in retrained)
     files = export.glob("round2/*_questions.json")
     assert {row["model"] for path in files for row in load(path)["questions"]} == live
     page = (export / "report.html").read_text()
