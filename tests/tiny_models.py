@@ -1,5 +1,7 @@
 """Real architectures, tiny and with random weights, saved as model folders."""
 
+import shutil
+
 import torch
 import transformers as hf
 from tokenizers import Tokenizer, models, pre_tokenizers
@@ -99,3 +101,11 @@ def _save(folder, architecture, config, processor):
     model.save_pretrained(folder)
     processor.save_pretrained(folder)
     return str(folder)
+
+
+def as_downloaded(folder, name, cache, commit="1" * 40):
+    """Puts a model into a hub cache, as the latest revision of that name."""
+    repository = cache / f"models--{name.replace('/', '--')}"
+    shutil.copytree(folder, repository / "snapshots" / commit)
+    (repository / "refs").mkdir(exist_ok=True)
+    (repository / "refs/main").write_text(commit)

@@ -26,6 +26,7 @@ from stumper_backend.training import fitting, tasks
 from stumper_backend.training.workbench import Workbench
 from tests.helpers import picture
 from tests.models.asking import alone, primed
+from tests.tiny_models import as_downloaded
 
 CPU = torch.device("cpu")
 QUICK = {"min_steps": 40, "batch_size": 4, "learning_rate": 0.02, "max_forgetting": 100}
@@ -225,14 +226,9 @@ def test_a_study_keeps_its_base_when_a_newer_one_is_downloaded(
 ):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-
-    def download(folder, commit):
-        shutil.copytree(folder, tmp_path / "hub/models--tiny--vqa/snapshots" / commit)
-        write_bytes(tmp_path / "hub/models--tiny--vqa/refs/main", commit.encode())
-
-    download(tiny_blip, "1" * 40)
+    as_downloaded(tiny_blip, "tiny/vqa", tmp_path / "hub")
     version = Loader("cpu")("tiny/vqa").version
-    download(tiny_model, "2" * 40)
+    as_downloaded(tiny_model, "tiny/vqa", tmp_path / "hub", "2" * 40)
     [new] = carry_out(home, examples, training("tiny/vqa", examples, base_version=version))
     assert (new.failed, new.manifest.get("base_revision")) == ("", "1" * 40)
     served, asked = Loader("cpu")(str(home.version("a" * 32))).model, examples[0]

@@ -9,11 +9,13 @@ from contextlib import suppress
 import psutil
 
 from stumper._launcher.ports import free_port
+from stumper._model_names import BLIP, SMOLVLM
 from stumper._simulation.browser import Browser
 from tests.helpers import ROOT, cli, environment, eventually, load, pictures
 from tests.server.harness import COMMANDS, Server
 from tests.server.people import people, refused, settled, stump
 from tests.server.rounds import trained
+from tests.tiny_models import as_downloaded
 
 
 def test_secrets_are_random_and_only_the_owner_reads_them(server, postgres_server):
@@ -136,11 +138,15 @@ def test_one_person_closes_the_demos_loop_and_ctrl_c_leaves_nothing(migrated_hom
     assert "Traceback" not in server.output.read_text()
 
 
-def test_the_simulated_demo_retrains_between_two_rounds_and_reports(migrated_home, blip, smolvlm, tmp_path):
+def test_the_simulated_demo_retrains_between_two_rounds_and_reports(
+    migrated_home, tiny_blip, tiny_smolvlm, tmp_path
+):
+    # Tiny models stand in under the real names. The real ones take five minutes longer.
+    for folder, name in ((tiny_blip, BLIP), (tiny_smolvlm, SMOLVLM)):
+        as_downloaded(folder, name, tmp_path / "hub")
+    variables = environment(STUMPER_HOME=migrated_home, HF_HUB_CACHE=tmp_path / "hub", HF_HUB_OFFLINE="1")
     command = [ROOT / "run", "demo", "--simulate", "--out", tmp_path / "out", "--json"]
-    result = subprocess.run(
-        command, env=environment(STUMPER_HOME=migrated_home), capture_output=True, timeout=900
-    )
+    result = subprocess.run(command, env=variables, capture_output=True, timeout=900)
     assert result.returncode == 0, result.stderr
     printed, export = json.loads(result.stdout), tmp_path / "out/adversarial"
     first, second = printed["rounds"]
@@ -149,7 +155,7 @@ def test_the_simulated_demo_retrains_between_two_rounds_and_reports(migrated_hom
     assert load(export / "manifest.json")["rounds"] == [first, second]
     assert len(list(export.glob("images/*"))) == 20
     retrained = [each for each in printed["versions"] if each["through_round"] == 1]
-    assert [each["model"] for each in retrained] == [blip, smolvlm]
+    assert [each["model"] for each in retrained] == [BLIP, SMOLVLM]
     live = {each["name"] for each in printed["versions"] if each["live"]}
     assert all(each["live"] != bool(each["objection"]) for each in retrained)
     files = export.glob("round2/*_questions.json")
