@@ -19,12 +19,15 @@ def add_base(
     questions: Annotated[Path, typer.Option(help="VQA questions.")],
     annotations: Annotated[Path, typer.Option(help="Their VQA annotations.")],
     images: Annotated[Path, typer.Option(help="The folder with their images.")],
+    replace: Annotated[bool, typer.Option("--replace", help="First remove the earlier base data.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Upload base data, which every retraining includes. Safe to repeat."""
     with progress_bar(err, "Uploading") as progress:
-        result = find_study(study).add_base(questions, annotations, images, progress=progress)
-    show(result, as_json, views.added)
+        result = find_study(study).add_base(
+            questions, annotations, images, replace=replace, progress=progress
+        )
+    show(result, as_json, views.base_added)
     if not result["added"] + result["duplicates"]:
         raise InputError("no readable image was found")
 

@@ -8,9 +8,21 @@ from stumper._terminal import job_line
 Result = dict[str, Any]
 
 
-def added(result: Result) -> None:
+def _left_out(result: Result) -> None:
     for problem in result["unreadable"]:
         out.print(f"Left out {problem['file']}: {problem['reason']}")
+
+
+def base_added(result: Result) -> None:
+    _left_out(result)
+    out.print(
+        f"Questions added: {result['added']}. Already there: {result['duplicates']}. "
+        f"Images left out, with their questions: {len(result['unreadable'])}."
+    )
+
+
+def added(result: Result) -> None:
+    _left_out(result)
     out.print(
         f"Added: {result['added']}. Duplicates: {result['duplicates']}. "
         f"Unreadable: {len(result['unreadable'])}."

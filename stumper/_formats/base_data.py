@@ -15,11 +15,17 @@ class Labelled(NamedTuple):
     answers: list[str]
 
 
+class _Annotation(vqa.Annotation):
+    image_id: vqa.Id | None = None
+
+
 def read_base_data(questions: Path, annotations: Path, images: Path) -> list[Labelled]:
-    answered, rows = vqa.read_rows(annotations, "annotations", vqa.Annotation), []
+    answered, rows = vqa.read_rows(annotations, "annotations", _Annotation), []
     for row in read_image_questions(questions, images):
         if row.key not in answered:
             raise InputError(f"{row.where}: question {row.key} has no answers in {annotations}")
+        if row.image_id and (other := answered[row.key].image_id) not in (None, row.image_id):
+            raise InputError(f"{row.where}: its image_id is {row.image_id}, but {other} in {annotations}")
         answers = [text for each in answered[row.key].answers if (text := " ".join(each.answer.split()))]
         if not answers:
             raise InputError(f"{annotations}: every answer to question {row.key} is empty")

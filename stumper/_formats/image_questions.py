@@ -17,6 +17,7 @@ class ImageQuestion:
     question_id: object
     image: Path
     question: str
+    image_id: str | None
 
 
 def read_image_questions(path: Path, folder: Path) -> list[ImageQuestion]:
@@ -46,5 +47,5 @@ def read_image_questions(path: Path, folder: Path) -> list[ImageQuestion]:
         given = raw.get("question_id")
         whole = isinstance(given, int | float) and given % 1 == 0
         as_given = int(given) if whole else row.question_id
-        rows.append(ImageQuestion(where, row.question_id, as_given, image, question))
+        rows.append(ImageQuestion(where, row.question_id, as_given, image, question, row.image_id))
     return rows

@@ -24,11 +24,14 @@ class Version:
     through_round: int
     whole_round: bool
     snapshot: str
+    rejected: bool
+    # It was retrained without the base data that other versions had.
+    lacks_base_data: bool
     # From 0 to 100, by example, for those that it has answered.
     scores: dict[str, float]
 
     @classmethod
-    def read(cls, row: dict[str, Any], examples: list[Example]) -> "Version":
+    def read(cls, row: dict[str, Any], examples: list[Example], base_data: bool) -> "Version":
         manifest, answers = row["manifest"] or {}, row["answers"]
         return cls(
             name=row["name"],
@@ -39,6 +42,8 @@ class Version:
             through_round=manifest.get("through_round", BASE),
             whole_round=row["whole_round"],
             snapshot=row["snapshot"],
+            rejected=bool(row["objection"]),
+            lacks_base_data=base_data and manifest.get("base_questions") == 0,
             scores={
                 each.id: 100 * model_accuracy(answers[each.id], each.answers)
                 for each in examples
@@ -50,7 +55,8 @@ class Version:
     def training_data(self) -> str:
         last = self.through_round
         rounds = "".join(f"+R{number}" for number in range(1, last + 1)) if last <= 3 else f"+R1..R{last}"
-        return f"base{rounds}" + " (in part)" * (last > BASE and not self.whole_round)
+        in_part = " (in part)" * (last > BASE and not self.whole_round)
+        return f"base{rounds}{in_part}" + " (no base data)" * self.lacks_base_data
 
     def row(self) -> Row:
         return {"model": self.model, "version": self.name, "training_data": self.training_data}

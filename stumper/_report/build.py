@@ -17,7 +17,8 @@ def write_report(
 ) -> dict[str, Any]:
     records = [each for each in records if each["round"] <= len(status["rounds"])]
     examples = [Example(*each) for each in evaluation["examples"]]
-    versions = [accuracy.Version.read(each, examples) for each in evaluation["versions"]]
+    base_data = any((each["manifest"] or {}).get("base_questions") for each in evaluation["versions"])
+    versions = [accuracy.Version.read(each, examples, base_data) for each in evaluation["versions"]]
     attacked = {str(each["id"]): each["model"] for each in records}
     tables = {
         "rounds": collection.round_statistics(status["rounds"], records, seed),
@@ -27,7 +28,7 @@ def write_report(
         "verified_only": accuracy.against_combined("verified_only", versions, examples, seed),
         "question_only": accuracy.against_combined("question_only", versions, examples, seed),
         "versions": Table(
-            "version number recipe through_round train_questions seed data_hash gate",
+            "version number recipe through_round train_questions base_questions seed data_hash gate",
             list(map(_version, evaluation["versions"])),
         ),
     }
@@ -61,6 +62,6 @@ def _version(version: dict[str, Any]) -> Row:
         "gate": gate if manifest and version["number"] else None,
         **{
             key: manifest.get(key)
-            for key in ("recipe", "through_round", "train_questions", "seed", "data_hash")
+            for key in ("recipe", "through_round", "train_questions", "base_questions", "seed", "data_hash")
         },
     }

@@ -46,13 +46,14 @@ def _short(model: str) -> str:
     return model.rpartition("@")[0].rpartition("/")[2] or model
 
 
-def _labels(versions: list[Version]) -> dict[str, str]:
-    def label(each: Version) -> str:
-        # The end of a retrained version's name is its id.
-        tag = f"v{each.number}" if each.number else each.name[-8:]
-        return f"{_short(each.model)}, {each.training_data} ({tag})" if each.in_pool else each.name
+def _tagged(version: Version) -> str:
+    # The end of a retrained version's name is its id.
+    tag = f"v{version.number}" if version.number else version.name[-8:]
+    return f"{version.training_data} ({tag}{', rejected' * version.rejected})"
 
-    return {each.name: label(each) for each in versions}
+
+def _labels(versions: list[Version]) -> dict[str, str]:
+    return {each.name: f"{_short(each.model)}, {_tagged(each)}" for each in versions if each.in_pool}
 
 
 def _round_name(round: object) -> str:
@@ -71,17 +72,13 @@ def _grid(rows: list[Row], key: str, column: Callable[[Row], str]) -> _Grid:
 
 
 def _plots(tables: dict[str, Table], versions: list[Version]) -> dict[str, str]:
-    def trained_on(row: Row) -> str:
-        twins = [each for each in versions if each.recipe == "combined" and each.model == row["model"]]
-        shared = sum(each.training_data == row["training_data"] for each in twins) > 1
-        return str(row["training_data"]) + f" ({row['version'][-8:]})" * shared
-
+    tags = {each.name: _tagged(each) for each in versions}
     rounds = [row for row in tables["rounds"].rows if row["round"] != ALL]
     errors = [
         ("", kind, row, row[f"{kind}_error_rate"]) for kind in ("claimed", "confirmed") for row in rounds
     ]
     accuracy = [
-        (row["model"], trained_on(row), row, row["accuracy"]) for row in _on("test", tables["accuracy"])
+        (row["model"], tags[row["version"]], row, row["accuracy"]) for row in _on("test", tables["accuracy"])
     ]
     drawn = {"errors": _plot(errors, "Model error rate (%)"), "accuracy": _plot(accuracy, "Test accuracy")}
     for recipe in ("verified_only", "question_only"):

@@ -30,8 +30,10 @@ def points(panels: Mapping[str, Panel], label: str) -> str:
     """Percentages with their intervals: a panel for each title, at most two to a row."""
     across = min(2, len(panels))
     down = -(-len(panels) // across)
+    # The legend has a line for each series.
+    height = 2.9 + 0.22 * max(map(len, panels.values()))
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
-        figure = Figure(figsize=(9 if across > 1 else 6, 3.2 * down), layout="constrained")
+        figure = Figure(figsize=(9 if across > 1 else 6, height * down), layout="constrained")
         for place, (title, panel) in enumerate(panels.items(), 1):
             axes = figure.add_subplot(down, across, place)
             axes.set(title=title, ylabel=label, ylim=(-4, 104))
@@ -58,7 +60,7 @@ def _draw(axes: Axes, panel: Panel) -> None:
     axes.set_xlim(-0.5, len(groups) - 0.5)
     axes.grid(axis="y", color="#e4e4e4")
     axes.set_axisbelow(True)
-    axes.legend(handles, list(panel), loc="upper center", bbox_to_anchor=(0.5, -0.12), ncols=3, frameon=False)
+    axes.legend(handles, list(panel), loc="upper center", bbox_to_anchor=(0.5, -0.12), frameon=False)
 
 
 def _shifts(series: Sequence[str]) -> Iterator[float]:

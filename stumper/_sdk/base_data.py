@@ -19,11 +19,14 @@ def upload_base_data(
     questions: Path,
     annotations: Path,
     images: Path,
+    replace: bool,
     progress: Callable[[int, int], None],
 ) -> dict[str, Any]:
     by_image = defaultdict(list)
     for row in read_base_data(questions, annotations, images):
         by_image[row.image].append(row)
+    if replace:
+        api.send("DELETE", study + "base-questions/")
     added, duplicates, unreadable = 0, 0, []
     for done, (path, rows) in enumerate(by_image.items()):
         progress(done, len(by_image))

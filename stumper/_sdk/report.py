@@ -25,6 +25,8 @@ def report_study(
     # Importing matplotlib takes a while, and no other command needs it.
     from stumper._report.build import write_report
 
+    if not all(name.strip() for name in models):
+        raise InputError("a model's name is empty")
     if not (status := api.get(study + "status/"))["rounds"]:
         raise InputError(f"{status['name']} has no images yet, so there is nothing to report")
     try:

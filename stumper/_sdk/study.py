@@ -52,11 +52,15 @@ class Study:
         annotations: str | os.PathLike[str],
         images: str | os.PathLike[str],
         *,
+        replace: bool = False,
         progress: Progress = _silent,
     ) -> dict[str, Any]:
-        """Uploads a VQA data set that every retraining includes. Safe to repeat, which resumes it."""
+        """Uploads a VQA data set that every retraining includes. Safe to repeat, which resumes it.
+
+        `replace` first removes the base data that the study has.
+        """
         return upload_base_data(
-            self._api, self._path, Path(questions), Path(annotations), Path(images), progress
+            self._api, self._path, Path(questions), Path(annotations), Path(images), replace, progress
         )
 
     def invite(

@@ -52,6 +52,8 @@ def test_three_rounds_retrain_themselves_on_postgresql(
     base_images, base = material(tmp_path / "base", [("is it", "yes")], first_seed=1000)
     assert study.add_base(**base, images=base_images) == {"added": 4, "duplicates": 0, "unreadable": []}
     assert study.add_base(**base, images=base_images)["duplicates"] == 4
+    assert study.add_base(**base, images=base_images, replace=True)["added"] == 4
+    assert study.status()["base_questions"] == 4
     images, files = material(tmp_path / "study", FACTS)
     study.add(images)
 
@@ -111,6 +113,7 @@ def test_three_rounds_retrain_themselves_on_postgresql(
     assert len({row["evaluated"] for row in crossed if row["ever_attacked"] == "False"}) == 2
     assert str(Path(learner).parent) not in "".join(path.read_text() for path in out.rglob("*.*"))
     assert study.report(out, compare=True, models=[tiny_model])["job"] is None
+    assert [each["outcome"] for each in study.train(wait=True)["outcomes"]] == ["nothing_new"]
     assert study.versions() == versions
     assert server.errors() == errors
 

@@ -201,6 +201,7 @@ def test_the_page_stands_alone_shows_the_figures_and_keeps_text_as_text(report):
         "Error rate, confirmed (%) 40.0 20.0 to 66.7 66.7 50.0 to 100.0 0.0 no interval 42.9",
         "a, base+R1 (v3) 76.7 30.0 to 100.0",
         "outside@9 never attacked 95.0 90.0 to 100.0",
+        "a, base+R1 (v4, rejected) 0.0",
         "Rejected: it is worse.",
     ):
         assert expected in words
@@ -211,3 +212,14 @@ def test_a_study_with_no_questions_yet_has_a_report(tmp_path):
     page = (written(tmp_path, [], [], VERSIONS[:1]) / "report.html").read_text()
     assert "No finished round has test questions yet" in page
     assert figures(tmp_path, "rounds", "questions tries_mean", round="all") == [0, None, None, None]
+
+
+def test_a_version_from_before_the_base_data_says_so(tmp_path):
+    early, late = (version(name, "cat " * 6, number, "combined") for name, number in (("x", 2), ("y", 3)))
+    early["manifest"]["base_questions"], late["manifest"]["base_questions"] = 0, 2
+    found = rows(written(tmp_path, RECORDS, EXAMPLES, [VERSIONS[0], early, late]), "accuracy")
+    assert {row["version"]: row["training_data"] for row in found} == {
+        A: "base",
+        "x": "base+R1 (no base data)",
+        "y": "base+R1",
+    }

@@ -12,7 +12,7 @@ from stumper._formats.journal import Journal
 from stumper._home import Home
 from stumper._models import cache_bytes, wanted_device
 from stumper._plans import JobFolder, Plan, Progress, Result, Task, write
-from stumper._rules.training_data import Example, Selection, data_hash, select
+from stumper._rules.training_data import BASE, Example, Selection, data_hash, select
 from stumper_backend import pictures
 from stumper_backend.engine.bulk import answer_all
 from stumper_backend.engine.pool import Loader, cause_of
@@ -115,6 +115,7 @@ class _Work:
             "through_round": task.through_round,
             "data_hash": data_hash(selection.train),
             "train_questions": len(selection.train),
+            "base_questions": sum(each.round == BASE for each in selection.train),
             "train_rounds": sorted({each.round for each in selection.train}),
             "validation_hash": data_hash(held_out),
             "validation_questions": len(selection.val),

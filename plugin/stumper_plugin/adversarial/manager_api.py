@@ -46,6 +46,10 @@ class BaseQuestions(ManagerView):
         base_data.add(self.study, validate(base_data.Rows, request.data))
         return Response({})
 
+    def delete(self, request: Request, name: str) -> Response:
+        self.study.base_questions.all().delete()
+        return Response({})
+
 
 urlpatterns = [
     path("versions/", Versions.as_view()),

@@ -60,9 +60,11 @@ def training_task(study: Study, model: str, through_round: int, **options: Any) 
 def plan(job: Job) -> Plan:
     made, number = empty_plan(job.study), job.round.number
     if not too_little(made, number):
+        snapshot = made.snapshot(number)
         made.tasks = [
             training_task(job.study, each.model, number, rival=each.stored)
             for each in dict.fromkeys(versions.live(job.study))
+            if each.snapshot != snapshot
         ]
     return made
 
@@ -72,9 +74,18 @@ def goes_live(job: Job, plan: Plan, result: Result) -> bool:
 
 
 def record(job: Job, plan: Plan, results: list[Result]) -> list[dict[str, Any]]:
-    if not plan.tasks:
-        return [{"outcome": "too_little_data", "detail": too_little(plan, job.round.number)}]
-    return [_outcome(job, plan, task, result) for task, result in zip(plan.tasks, results, strict=True)]
+    if not plan.tasks and (detail := too_little(plan, job.round.number)):
+        return [{"outcome": "too_little_data", "detail": detail}]
+    outcomes = [_outcome(job, plan, task, result) for task, result in zip(plan.tasks, results, strict=True)]
+    return outcomes + [
+        {
+            "outcome": "nothing_new",
+            "model": each.model,
+            "detail": f"Version {each.number} ({each.name}) stays, since no data or setting has changed.",
+        }
+        for each in dict.fromkeys(versions.live(job.study))
+        if each.model not in [task.model for task in plan.tasks]
+    ]
 
 
 def store(study: Study, task: Task, result: Result, **fields: Any) -> ModelVersion:
