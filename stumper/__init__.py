@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 from stumper._errors import InputError, ServerError, StumperError
 
 if TYPE_CHECKING:
+    from stumper._aggregate import aggregate
+    from stumper._check import check
     from stumper._file_commands import filter_annotations, score
     from stumper._predict import predict
     from stumper._sdk.client import Stumper
@@ -17,6 +19,8 @@ __all__ = [
     "Study",
     "Stumper",
     "StumperError",
+    "aggregate",
+    "check",
     "filter_annotations",
     "predict",
     "score",
@@ -26,6 +30,8 @@ __all__ = [
 _LAZY = {
     "Study": "_sdk.study",
     "Stumper": "_sdk.client",
+    "aggregate": "_aggregate",
+    "check": "_check",
     "filter_annotations": "_file_commands",
     "predict": "_predict",
     "score": "_file_commands",

@@ -61,6 +61,10 @@ class Home:
         """Media are named by their content, so a file never changes."""
         return self.path / "media" / file_name[:2] / file_name
 
+    def source(self, digest: str) -> Path:
+        """A clip's file as the manager sent it. No route serves these."""
+        return self.path / "sources" / digest[:2] / digest
+
     def version(self, version_id: str) -> Path:
         return self.path / "models" / version_id
 

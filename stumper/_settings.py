@@ -12,16 +12,17 @@ from stumper._errors import InputError
 from stumper._model_names import DEFAULT_POOL
 from stumper._rules import confirm, filtering
 from stumper._rules.answers import scaled
+from stumper._rules.modalities import VERBS, Modality
 from stumper._validation import validate
 
 Count = Annotated[int, Field(ge=1, le=100)]
 Percent = Annotated[float, Field(ge=0, le=100)]
 
-# A study file leaves a limit open by giving it no value.
-Limit = Annotated[
-    Annotated[int, Field(ge=1, le=10**9)] | None,
-    BeforeValidator(lambda value: None if str(value).strip().lower() in ("", "~", "null", "none") else value),
-]
+# A study file leaves a setting open by giving it no value.
+_Optional = BeforeValidator(
+    lambda value: None if str(value).strip().lower() in ("", "~", "null", "none") else value
+)
+Limit = Annotated[Annotated[int, Field(ge=1, le=10**9)] | None, _Optional]
 
 # These may change while a study runs, since nothing that has been collected depends on them.
 ADJUSTABLE = frozenset(
@@ -32,6 +33,8 @@ ADJUSTABLE = frozenset(
         "approve_rounds",
         "retrain",
         "training",
+        "sample_size",
+        "escalate_above",
     }
 )
 
@@ -46,8 +49,6 @@ class StudySettings(_Strict):
     rehearsal: bool = False
     seed: int = 0
     lease_minutes: float = Field(default=30, gt=0, le=7 * 24 * 60)
-    images_per_round: Limit = None
-    approve_rounds: bool = False
 
     @field_validator("name")
     @classmethod
@@ -98,6 +99,8 @@ class AdversarialSettings(StudySettings):
     refuting_answers: Count = confirm.REFUTING_ANSWERS
     split: Shares = Shares(train=60, val=10, test=30)
     train_on_held_out_images: bool = False
+    images_per_round: Limit = None
+    approve_rounds: bool = False
     retrain: bool = True
     training: TrainingSettings = TrainingSettings()
 
@@ -120,14 +123,59 @@ class AdversarialSettings(StudySettings):
         return self
 
 
-_KINDS: dict[str, type[StudySettings]] = {"adversarial": AdversarialSettings}
+class OutOfDistribution(_Strict):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    column: str = Field(min_length=1)
+    values: list[str] = Field(min_length=1)
+    size: int = Field(default=150, ge=1, le=10**6)
+
+    @field_validator("values", mode="before")
+    @classmethod
+    def _one_or_many(cls, values: object) -> object:
+        return values if isinstance(values, list) else [values]
+
+
+class ModalitySettings(StudySettings):
+    kind: Literal["modality"]
+    modalities: list[Modality] = Field(default=list(VERBS), min_length=1)
+    question_only: bool = False
+    sample_size: int = Field(default=500, ge=1, le=10**6)
+    ood: Annotated[OutOfDistribution | None, _Optional] = None
+    split: Shares = Shares(train=75, val=15, test=10)
+    frames: int = Field(default=9, ge=1, le=36)
+    folder_fps: float = Field(default=3, gt=0, le=120)
+    votes: Count = 5
+    min_correct: Limit = None
+    early_stopping: bool = True
+    fully_voted: Percent = 10
+    max_replacements: int = Field(default=5, ge=0, le=100)
+    escalate_above: Percent = 10
+
+    @field_validator("modalities", mode="before")
+    @classmethod
+    def _as_words(cls, given: object) -> object:
+        words = re.findall(r"[^\s,]+", given) if isinstance(given, str) else given
+        return [str(word).strip().lower() for word in words] if isinstance(words, list) else words
+
+    @model_validator(mode="after")
+    def _fit_the_votes(self) -> Self:
+        self.modalities = [name for name in VERBS if name in self.modalities]
+        if (self.min_correct or 0) > self.votes:
+            raise ValueError(
+                f"min_correct is {self.min_correct}, but a question gets only {self.votes} votes"
+            )
+        return self
+
+
+KINDS: dict[str, type[StudySettings]] = {"adversarial": AdversarialSettings, "modality": ModalitySettings}
 
 
 def parse_settings(values: object, where: str = "study") -> StudySettings:
     if not isinstance(values, Mapping):
         raise InputError(f"{where}: expected settings such as 'name: my-study' and 'kind: adversarial'")
     kind = str(values.get("kind", "")).strip().lower()
-    if kind not in _KINDS:
+    if kind not in KINDS:
         found = f"{values['kind']!r} is not a kind of study" if kind else "'kind' is missing"
-        raise InputError(f"{where}: {found}; use {' or '.join(f'kind: {name}' for name in _KINDS)}")
-    return validate(_KINDS[kind], {**values, "kind": kind}, where)
+        raise InputError(f"{where}: {found}; use {' or '.join(f'kind: {name}' for name in KINDS)}")
+    return validate(KINDS[kind], {**values, "kind": kind}, where)

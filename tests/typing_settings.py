@@ -5,5 +5,6 @@ INSTALLED_APPS = [
     "django.contrib.contenttypes",
     "stumper_plugin",
     "stumper_plugin.adversarial",
+    "stumper_plugin.modality",
 ]
 STUMPER_BACKEND_URL = STUMPER_BACKEND_SECRET = STUMPER_PUBLIC_URL = STUMPER_REDIS_URL = ""

@@ -1,1 +1,1 @@
-"""The labelling interfaces, as Label Studio configs named KIND_STAGE.xml."""
+"""The labelling interfaces, as Label Studio configs. A modality stage joins several."""

@@ -1,4 +1,4 @@
-"""What a kind of study supplies. Each kind is a Django app with a `kind` module that defines `KIND`."""
+"""What a kind of study supplies. Each kind is a Django app with `kind`, `urls` and `manager_api` modules."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -12,7 +12,8 @@ from pydantic import BaseModel
 
 from stumper._plans import Plan, Result
 from stumper._settings import StudySettings
-from stumper_plugin.models import Annotator, Exposure, Item, Job, Medium, Round, Slot, Stage, Study, Vote
+from stumper_plugin.errors import Refused
+from stumper_plugin.models import Annotator, Exposure, Item, Job, Round, Slot, Stage, Study, Vote
 
 
 @dataclass(frozen=True)
@@ -25,15 +26,19 @@ class Lease:
     exposure: Exposure
 
 
+def label_config(name: str) -> str:
+    return (files("stumper_label_configs") / f"{name}.xml").read_text(encoding="utf-8")
+
+
 class StageRules(ABC):
-    kind: str
     name: str
+    # Stages at one position run side by side, and close together.
+    position: int
+    label_config: str
+    # The annotators' page.
+    template: str
     # What a submission may hold, by the names of the label config's controls.
     form: type[BaseModel]
-
-    @property
-    def label_config(self) -> str:
-        return (files("stumper_label_configs") / f"{self.kind}_{self.name}.xml").read_text(encoding="utf-8")
 
     def narrow(self, slots: QuerySet[Slot], annotator: Annotator) -> QuerySet[Slot]:
         """Leaves out the open slots that this person should not get yet."""
@@ -47,9 +52,13 @@ class StageRules(ABC):
         """Runs outside any transaction, each time that a page loads the task."""
         return
 
-    def progress(self, lease: Lease) -> dict[str, Any]:
-        """What the page needs to carry on after a reload."""
+    def for_panel(self, lease: Lease) -> dict[str, Any]:
+        """What this person's page needs beside the item's data, such as their tries so far."""
         return {}
+
+    def withdraws(self, item: Item) -> bool:
+        """May remove an item that is due, in place of settling it."""
+        return False
 
     @abstractmethod
     def accept(self, lease: Lease, vote: Vote) -> dict[str, Any]:
@@ -59,33 +68,9 @@ class StageRules(ABC):
     def settle(self, item: Item) -> None:
         """Does what follows from an item's votes so far. Changes nothing when run again."""
 
-    @abstractmethod
-    def least_people(self, study: Study, people: QuerySet[Annotator]) -> int:
-        """How many people the stage needs, given those who may work in it."""
 
-
-class Kind(ABC):
-    stages: Sequence[StageRules]
-
-    @abstractmethod
-    def models_of(self, settings: StudySettings) -> list[str]:
-        """The models that must load before the study is created."""
-
-    @abstractmethod
-    def on_create(self, study: Study, loaded: dict[str, str]) -> None:
-        """`loaded` holds the version of each of those models."""
-
-    @abstractmethod
-    def served_models(self, study: Study) -> list[str]:
-        """What the ML backend must have ready now, by the names that it takes."""
-
-    @abstractmethod
-    def overview(self, study: Study) -> dict[str, Any]:
-        """What `status` says beside the rounds."""
-
-    @abstractmethod
-    def on_round_end(self, round: Round) -> None:
-        """Runs once, in the transaction that ends the round."""
+class Trainer(ABC):
+    """The long jobs of a kind that trains models."""
 
     @abstractmethod
     def train(self, study: Study) -> Job:
@@ -103,23 +88,85 @@ class Kind(ABC):
     def record(self, job: Job, plan: Plan, results: list[Result]) -> list[dict[str, Any]]:
         """Stores a job's results, and says what came of them: each has an `outcome` and a `detail`."""
 
-    @abstractmethod
-    def open_medium(self, medium: Medium, round: Round) -> None:
-        """Creates the first items for a medium that joins a round."""
+
+class Kind(ABC):
+    trainer: Trainer | None = None
 
     @abstractmethod
-    def counts(self, round: Round) -> dict[str, int]:
-        """A round's results so far, for `status`."""
+    def stages(self, settings: StudySettings) -> Sequence[StageRules]: ...
+
+    def models_of(self, settings: StudySettings) -> list[str]:
+        """The models that must load before the study is created."""
+        return []
+
+    def on_create(self, study: Study, loaded: dict[str, str]) -> None:
+        """`loaded` holds the version of each of those models."""
+        return
+
+    def on_update(self, study: Study) -> None:
+        """Runs after a manager has changed a setting, with the study locked."""
+        return
+
+    def served_models(self, study: Study) -> list[str]:
+        """What the ML backend must have ready now, by the names that it takes."""
+        return []
+
+    def place(self, annotator: Annotator) -> None:
+        """Runs before work is sought for a person."""
+        return
+
+    def groups(self, study: Study) -> dict[int, list[str]]:
+        """The stages that people with no role have been placed in."""
+        return {}
+
+    def sweep(self) -> None:
+        """Runs each second, for all the studies of this kind."""
+        return
+
+    @abstractmethod
+    def why_idle(self, study: Study) -> str:
+        """What a manager is told when no round is running."""
+
+    @abstractmethod
+    def is_over(self, study: Study) -> bool:
+        """Whether no further work will come unless a manager acts."""
+
+    @abstractmethod
+    def expects_more(self, round: Round) -> bool:
+        """Whether items are about to join a round, which must then not end."""
+
+    @abstractmethod
+    def on_round_end(self, round: Round) -> None:
+        """Runs once, in the transaction that ends the round."""
+
+    @abstractmethod
+    def overview(self, study: Study) -> dict[str, Any]:
+        """What `status` says beside the rounds, with `people_needed` and `warnings`."""
+
+    def counts(self, round: Round) -> dict[str, Any]:
+        """What `status` says of a round beside its slots."""
+        return {}
 
     @abstractmethod
     def records(self, study: Study, after: int, task_id: int | None) -> list[dict[str, Any]]:
         """A page of the study's data in order of `id`, or only what belongs to one task."""
 
 
-def kind_of(settings: StudySettings) -> Kind:
-    kind: Kind = import_module(f"stumper_plugin.{settings.kind}.kind").KIND
+def kind_named(name: str) -> Kind:
+    kind: Kind = import_module(f"stumper_plugin.{name}.kind").KIND
     return kind
 
 
+def kind_of(settings: StudySettings) -> Kind:
+    return kind_named(settings.kind)
+
+
 def rules_of(stage: Stage) -> StageRules:
-    return next(rules for rules in kind_of(stage.study.settings).stages if rules.name == stage.name)
+    settings = stage.study.settings
+    return next(rules for rules in kind_of(settings).stages(settings) if rules.name == stage.name)
+
+
+def trainer_of(study: Study) -> Trainer:
+    if (trainer := kind_of(study.settings).trainer) is None:
+        raise Refused(409, "other_kind", f"{study.name} is a {study.settings.kind} study, and has no models")
+    return trainer

@@ -12,6 +12,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from stumper import InputError
 from stumper._settings import StudySettings, parse_settings
 
 
@@ -32,6 +33,11 @@ class Study(models.Model):
     def lock(self) -> None:
         Study.objects.select_for_update(no_key=True).filter(pk=self.pk).values("pk").get()
 
+    def check_stage(self, name: str | None, noun: str) -> None:
+        names = [stage.name for stage in self.stages.all()]
+        if name not in (None, *names):
+            raise InputError(f"the {noun} must be {' or '.join(names)}, not {name!r}")
+
 
 class Stage(models.Model):
     """One sort of task, such as writing, with its own Label Studio project."""
@@ -42,14 +48,14 @@ class Stage(models.Model):
     project_id = models.IntegerField(unique=True)
 
     class Meta:
-        ordering = ["position"]
+        ordering = ["position", "pk"]
         constraints = [models.UniqueConstraint(fields=["study", "name"], name="stumper_stage_name")]
 
 
 class Round(models.Model):
     study = models.ForeignKey(Study, models.PROTECT, related_name="rounds")
     number = models.PositiveIntegerField()
-    # How many stages, counted from the first, a manager has closed.
+    # A manager has closed the stages before this position.
     closed_stages = models.PositiveSmallIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
     finished_at = models.DateTimeField(null=True)
@@ -64,7 +70,7 @@ class Round(models.Model):
 
 
 class Medium(models.Model):
-    """An image. It has no round while it waits for the next one."""
+    """What items show: an image, or the cuts of a clip. It has no round while it waits for the next one."""
 
     study = models.ForeignKey(Study, models.PROTECT, related_name="media")
     round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="media")
@@ -81,6 +87,10 @@ class Medium(models.Model):
     @property
     def url(self) -> str:
         return f"/stumper/media/{self.file_name}"
+
+    def url_of(self, part: str) -> str:
+        """For one of the files that `details` lists under `parts`."""
+        return f"/stumper/media/{self.pk}/{part}"
 
 
 class Upload(models.Model):

@@ -12,6 +12,7 @@ logger = logging.getLogger(__name__)
 
 VOTES = "votes"
 MODELS = "models"
+MEDIA = "media"
 
 
 @cache

@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from stumper._cli import bench, files, manage, models, serve
+from stumper._cli import bench, files, gold, manage, models, serve
 from stumper._cli.output import err
 from stumper._errors import InputError, StumperError
 
 app = typer.Typer(
-    help="Adversarial crowd studies of vision models, in Label Studio.",
+    help="Adversarial and modality crowd studies of vision models, in Label Studio.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -24,12 +24,14 @@ _COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
         manage.add,
         manage.invite,
         manage.annotators,
+        manage.assign,
         manage.revoke,
         manage.status,
         manage.advance,
         manage.export,
         manage.simulate,
     ),
+    "Review a modality study's gold answers": (gold.suspects, gold.correct, gold.drop),
     "Retrain and report": (
         models.add_base,
         models.train,
@@ -39,7 +41,7 @@ _COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
         models.rollback,
         models.report,
     ),
-    "Work on files, with no server": (files.predict, files.score, files.filter),
+    "Work on files, with no server": (files.predict, files.score, files.filter, files.aggregate, files.check),
 }
 for _panel, _commands in _COMMANDS.items():
     for _command in _commands:

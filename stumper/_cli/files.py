@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 import typer
 
 import stumper
-from stumper._cli import output
-from stumper._cli.output import AsJson, Device, show
+from stumper._cli import output, views
+from stumper._cli.output import Answers, AsJson, Device, show
 from stumper._model_names import BLIP
 from stumper._terminal import progress_bar
 
@@ -69,3 +69,37 @@ def filter(
         as_json,
         lambda _: output.out.print(f"Kept {result['kept']} in {out}; dropped {result['dropped']}."),
     )
+
+
+def aggregate(
+    votes: Annotated[Path, typer.Argument(help="A table with the columns item (or task), worker and label.")],
+    out: Annotated[Path, typer.Option(help="Where to write the labels, as CSV.")],
+    method: Annotated[
+        Literal["majority", "dawid-skene", "mace"], typer.Option(help="The last two weigh workers by skill.")
+    ] = "majority",
+    as_json: AsJson = False,
+) -> None:
+    """Give each item one label from its votes, and measure agreement."""
+    result = stumper.aggregate(votes, out, method=method)
+    alpha = "undefined" if result["alpha"] is None else f"{result['alpha']:.3f}"
+    show(
+        result,
+        as_json,
+        lambda _: output.out.print(
+            f"Wrote {out}. Items: {result['items']}. Tied: {result['tied']}. Krippendorff's alpha: {alpha}."
+        ),
+    )
+
+
+def check(
+    file: Annotated[Path, typer.Argument(help="Any file that Stumper reads, or a folder of frames.")],
+    answers: Answers = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say what an import would read from a file, and what is wrong with it."""
+
+    def for_people(result: dict[str, Any]) -> None:
+        views.problems(result["problems"])
+        output.out.print(f"Kind: {result['kind']}. Usable records: {result['records']}.")
+
+    show(stumper.check(file, answers=answers), as_json, for_people)

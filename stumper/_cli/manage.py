@@ -6,7 +6,7 @@ import typer
 
 import stumper
 from stumper._cli import output, views
-from stumper._cli.output import AsJson, err, show
+from stumper._cli.output import Answers, AsJson, err, show
 from stumper._errors import InputError
 from stumper._terminal import progress_bar, step
 
@@ -38,15 +38,21 @@ def create(
 
 def add(
     study: Name,
-    paths: Annotated[list[Path], typer.Argument(help="Folders of images, or images.")],
+    paths: Annotated[
+        list[Path],
+        typer.Argument(help="Files or folders: images or, for a modality study, questions and clips."),
+    ],
+    answers: Answers = None,
     as_json: AsJson = False,
 ) -> None:
-    """Upload images. Safe to repeat, which resumes an upload."""
+    """Upload a study's material. Safe to repeat, which resumes an upload."""
+    found = find_study(study)
     with progress_bar(err, "Uploading") as progress:
-        result = find_study(study).add(*paths, progress=progress)
-    show(result, as_json, views.added)
-    if not result["added"] + result["duplicates"]:
-        raise InputError("no readable image was found")
+        result = found.add(*paths, answers=answers, progress=progress)
+    kind = views.of(found.settings)
+    show(result, as_json, kind.added)
+    if why := kind.nothing_added(result):
+        raise InputError(why)
 
 
 def invite(
@@ -57,7 +63,9 @@ def invite(
     name: Annotated[
         list[str] | None, typer.Option(help="Your own label for a person; repeat it for more.")
     ] = None,
-    role: Annotated[str | None, typer.Option(help="Keep them to one stage: write or verify.")] = None,
+    role: Annotated[
+        str | None, typer.Option(help="Keep them to one stage, such as verify or listen.")
+    ] = None,
     renew: Annotated[bool, typer.Option("--renew", help="Replace the links of the people named.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -81,6 +89,20 @@ def revoke(
     )
 
 
+def assign(
+    study: Name,
+    name: Annotated[str, typer.Argument(help="The annotator's name.")],
+    role: Annotated[str, typer.Argument(help="A stage, such as verify or listen, or `any`.")],
+    as_json: AsJson = False,
+) -> None:
+    """Move a person to another stage or group."""
+    show(
+        find_study(study).assign(name, None if role == "any" else role),
+        as_json,
+        lambda _: output.out.print(f"From their next task on, the role of {name} is {role}."),
+    )
+
+
 def status(
     study: Annotated[str | None, typer.Argument(help="A study's name; all studies without it.")] = None,
     as_json: AsJson = False,
@@ -100,7 +122,7 @@ def advance(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Close a stage early: first writing, then verification, which ends the round."""
+    """Close work early: writing and then verification, or all groups of a modality round."""
     found = find_study(study)
     if sys.stdin.isatty() and not (yes or dry_run or as_json):
         plan = found.advance(stage=stage, round=round, dry_run=True)
@@ -117,10 +139,11 @@ def export(
     out: Annotated[Path | None, typer.Option(help="The folder to write; STUDY-export without it.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write the data set, in VQA v2's form."""
+    """Write the data set: in VQA v2's form, or as votes and labels."""
+    found = find_study(study)
     with progress_bar(err, "Exporting") as progress:
-        result = find_study(study).export(out or Path(f"{study}-export"), progress=progress)
-    show(result, as_json, views.export)
+        result = found.export(out or Path(f"{study}-export"), progress=progress)
+    show(result, as_json, views.of(found.settings).export)
 
 
 def simulate(
@@ -131,8 +154,9 @@ def simulate(
     as_json: AsJson = False,
 ) -> None:
     """Rehearse with simulated annotators. The study file must say `rehearsal: true`."""
+    found = find_study(study)
     with progress_bar(err, "Simulating") as progress:
-        result = find_study(study).simulate(
+        result = found.simulate(
             annotators=annotators, questions=questions, annotations=annotations, progress=progress
         )
-    show(result, as_json, views.simulated)
+    show(result, as_json, views.of(found.settings).simulated)

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from stumper._cli import output, views
+from stumper._cli import adversarial_views as views
+from stumper._cli import output
 from stumper._cli.manage import Name, find_study
 from stumper._cli.output import AsJson, err, show
 from stumper._errors import InputError, ServerError
@@ -28,8 +29,8 @@ def add_base(
             questions, annotations, images, replace=replace, progress=progress
         )
     show(result, as_json, views.base_added)
-    if not result["added"] + result["duplicates"]:
-        raise InputError("no readable image was found")
+    if why := views.nothing_added(result):
+        raise InputError(why)
 
 
 def train(study: Name, wait: Wait = False, as_json: AsJson = False) -> None:

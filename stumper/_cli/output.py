@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
-from typing import Annotated, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 import typer
 from rich.table import Column, Table
@@ -11,6 +11,10 @@ from stumper._terminal import plain_console
 
 Result = TypeVar("Result")
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Answers = Annotated[
+    Literal["0-based", "1-based", "letter", "text"] | None,
+    typer.Option(help="How a table of questions gives its gold answers, where the file leaves that open."),
+]
 Device = Annotated[
     str | None, typer.Option(help="auto, cpu, mps, cuda or cuda:N. The default is STUMPER_DEVICE, or auto.")
 ]

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from stumper._cli import output, views
+from stumper._cli import adversarial_views as views
+from stumper._cli import output
 from stumper._cli.output import AsJson, err, show
 from stumper._errors import InputError
 from stumper._home import Home

@@ -1,32 +1,20 @@
 """Results in words, for people."""
 
+from collections import defaultdict
+from importlib import import_module
+from itertools import islice
+from types import ModuleType
 from typing import Any
 
 from stumper._cli.output import out, table
-from stumper._terminal import job_line
 
 Result = dict[str, Any]
+_MOST_PROBLEMS = 40
 
 
-def _left_out(result: Result) -> None:
-    for problem in result["unreadable"]:
-        out.print(f"Left out {problem['file']}: {problem['reason']}")
-
-
-def base_added(result: Result) -> None:
-    _left_out(result)
-    out.print(
-        f"Questions added: {result['added']}. Already there: {result['duplicates']}. "
-        f"Images left out, with their questions: {len(result['unreadable'])}."
-    )
-
-
-def added(result: Result) -> None:
-    _left_out(result)
-    out.print(
-        f"Added: {result['added']}. Duplicates: {result['duplicates']}. "
-        f"Unreadable: {len(result['unreadable'])}."
-    )
+def of(study: Result) -> ModuleType:
+    """The views that differ by kind. Each kind's module has the same functions."""
+    return import_module(f"stumper._cli.{study['kind']}_views")
 
 
 def links(people: list[Result]) -> None:
@@ -41,7 +29,7 @@ def annotators(people: list[Result]) -> None:
             (
                 person["name"],
                 person["pseudonym"],
-                person["role"] or "any",
+                person["role"] or ", ".join(person["groups"]) or "any",
                 person["tasks_done"],
                 "revoked" if person["revoked"] else "active",
             )
@@ -60,87 +48,19 @@ def studies(result: Result) -> None:
 
 def status(study: Result) -> None:
     out.print(f"{study['name']}: {study['kind']}{', a rehearsal' * study['rehearsal']}", style="bold")
-    waiting = f" ({study['images_waiting']} waiting for the next round)" * bool(study["images_waiting"])
     simulated = f" ({study['simulated_annotators']} simulated)" * bool(study["simulated_annotators"])
-    out.print(f"Images: {study['images']}{waiting}. Annotators: {study['annotators']}{simulated}.")
-    if study["base_questions"]:
-        out.print(f"Base data: {study['base_questions']} questions.")
-    if not study["images"]:
-        out.print("Start with `stumper add`.")
-    for round in study["rounds"]:
-        out.print(f"Round {round['number']}, {'finished' if round['finished'] else 'running'}")
-        table(
-            ["Stage", "Open", "In progress", "Done", "Closed"],
-            [
-                (name, slots["open"], slots["leased"], slots["done"], slots["closed"])
-                for name, slots in round["slots"].items()
-            ],
-        )
-        out.print(
-            "Questions: " + ", ".join(f"{count} {name}" for name, count in round["questions"].items()) + "."
-        )
-    out.print(
-        "Live: " + ", ".join(f"version {each['number']} ({each['name']})" for each in study["live_versions"])
-    )
-    jobs(study["model_jobs"])
-    if study["next_round"]:
-        out.print(study["next_round"]["detail"])
+    of(study).status(study, f"Annotators: {study['annotators']}{simulated}.")
     if study["jobs_due"]:
         out.print(f"Tasks waiting for a worker: {study['jobs_due']}.")
     for warning in study["warnings"]:
         out.print(warning, style="yellow")
 
 
-def job(result: Result) -> None:
-    out.print(job_line(result))
-    for outcome in result["outcomes"]:
-        out.print(f"  {outcome['detail']}")
-
-
-def jobs(results: list[Result]) -> None:
-    for each in results:
-        job(each)
-
-
-def versions(results: list[Result]) -> None:
-    def row(version: Result) -> list[object]:
-        state = "live" if version["live"] else "rejected" if version["objection"] else ""
-        if not version["manifest"]:
-            return [version["number"], state, version["name"]]
-        scores, last = version["manifest"]["scores"], version["through_round"]
-        return [
-            *(version["number"], state, version["name"]),
-            last if version["whole_round"] else f"part of {last}",
-            f"{scores['old_validation']:.1f} to {scores['validation']:.1f}",
-            f"{scores['forgotten']} of {scores['known']}",
-        ]
-
-    table(["", "State", "Version", "Round", "Validation", "Forgot"], map(row, results))
-    for each in results:
-        if each["objection"]:
-            out.print(f"Version {each['number']} was rejected, since {each['objection']}.")
-
-
-def report(result: Result) -> None:
-    out.print(f"Wrote {result['report']}, and its tables as CSV beside it.")
-    if (work := result["job"]) and work["state"] in ("waiting", "running"):
-        out.print(
-            "Figures that are still being worked out show as dashes. Run this again once `status` says done."
-        )
-    for outcome in work["outcomes"] if work else []:
-        if outcome["outcome"] != "failed":
-            out.print(outcome["detail"])
-
-
 def closing(result: Result, settings: Result, *, done: bool) -> str:
-    unfinished = {
-        "write": "Images short of writers, of which those never shown wait for the next round",
-        "verify": "Questions short of answers, which are dropped",
-    }
+    what = "every group" if result["stage"] == "all" else f"the {result['stage']} stage"
     return (
-        f"{'Closed' if done else 'This would close'} "
-        f"the {result['stage']} stage of round {result['round']}.\n"
-        f"{unfinished[result['stage']]}: {result['items_unfinished']}.\n"
+        f"{'Closed' if done else 'This would close'} {what} of round {result['round']}.\n"
+        f"{of(settings).unfinished(result)}: {result['items_unfinished']}.\n"
         f"Tasks no longer handed out: {result['slots_closed']}.\n"
         f"Tasks in progress, which can still be finished: {result['slots_in_progress']}.\n"
         + (
@@ -148,52 +68,18 @@ def closing(result: Result, settings: Result, *, done: bool) -> str:
             if result["ends_round"]
             else "The round ends once its claims are verified, or when you run this again."
         )
-        + (
-            "\nThe next round waits for `stumper approve`."
-            if settings["approve_rounds"]
-            else "\nThe next round then opens by itself on any unused images; `approve_rounds` stops that."
-        )
+        + f"\n{of(settings).afterwards(settings)}"
     )
 
 
-def export(result: Result) -> None:
-    out.print(f"Exported to {result['out']}. Images: {result['images']}.")
-    for round in result["rounds"]:
-        counts = ", ".join(f"{count} {name}" for name, count in round["questions"].items() if count)
-        out.print(
-            f"Round {round['number']}{'' if round['finished'] else ', still running'}: "
-            f"{counts or 'no questions'}."
-        )
-
-
-def simulated(result: Result) -> None:
-    out.print(
-        f"Simulated annotators: {result['annotators']}. "
-        f"Writing tasks done: {result['tasks_written']}. Verifications: {result['tasks_verified']}."
-    )
-    if result["questions_not_asked"]:
-        out.print(f"Not asked, for want of their image or a writing slot: {result['questions_not_asked']}.")
-    out.print(
-        "The round is finished." if result["finished"] else "The round is not finished: see `stumper status`."
-    )
-
-
-def simulated_demo(result: Result) -> None:
-    export(result)
-    versions(result["versions"])
-    out.print(f"The report is {result['report']}.")
-
-
-def demo(result: Result) -> None:
-    manager = result["manager"]
-    out.print(
-        f"\nOpen this link to write and verify questions in {result['study']}:\n  {result['link']}",
-        style="bold",
-    )
-    out.print(
-        "Your colleagues are simulated. They cannot see, so on your questions they repeat your answer.\n"
-        "This terminal shows what becomes of each question once it is verified.\n"
-        f"To look on as the manager, open {manager['url']} in a private window:\n"
-        f"  {manager['email']}  {manager['password']}\n"
-        "Ctrl-C stops everything.\n"
-    )
+def problems(found: list[Result]) -> None:
+    """One line for each cause in a file, however many rows have it."""
+    rows = defaultdict(list)
+    for each in found:
+        rows[each.get("file"), each["reason"], each["left_out"]].append(each["row"])
+    for (file, reason, left_out), numbers in islice(rows.items(), _MOST_PROBLEMS):
+        listed = ", ".join(map(str, numbers[:5])) + f" and {len(numbers) - 5} more" * (len(numbers) > 5)
+        where = ", ".join(filter(None, [file, numbers[0] and f"row{'s' * (len(numbers) > 1)} {listed}"]))
+        out.print(f"{'Left out' if left_out else 'Note on'} {where or 'the file'}: {reason}")
+    if len(rows) > _MOST_PROBLEMS:
+        out.print(f"There are {len(rows) - _MOST_PROBLEMS} more causes; --json lists all.")

@@ -19,8 +19,8 @@ from stumper._rules.split import split_of_image
 from stumper._sdk.client import Stumper
 from stumper._sdk.study import Study
 from stumper._settings import AdversarialSettings, TrainingSettings
-from stumper._simulation.crowd import Crowd
 from stumper._simulation.script import Line, Script
+from stumper._simulation.writers import Writers
 from stumper._terminal import job_progress, progress_bar, step
 
 # Two write, which leaves the person one slot on each image. Each of their claims then has eight simulated
@@ -82,7 +82,7 @@ def simulate_all(server: Server, study: Study, script: Script, out: Path, consol
             server.supervisor.revive()
             show(job)
 
-        crowd = Crowd(study, script, [None] * (study.settings["verifiers"] + 1))
+        crowd = Writers(study, script, [None] * (study.settings["verifiers"] + 1))
         if not crowd.finish(None, watch)["finished"] or study.status()["images_waiting"]:
             raise ServerError(f"the simulated rounds did not finish: {_what_stopped(study.status())}")
         # No round follows, and on a CPU the last retraining would take as long again.
@@ -101,7 +101,7 @@ def _what_stopped(status: dict[str, Any]) -> str:
 
 def keep_company(server: Server, study: Study, script: Script, console: Console) -> None:
     """Works beside the person until the round ends, and reports each question that is decided."""
-    crowd, reported = Crowd(study, script, _COLLEAGUES), set()
+    crowd, reported = Writers(study, script, _COLLEAGUES), set()
     was_stuck = False
     while True:
         server.supervisor.revive()

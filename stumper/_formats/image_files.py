@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path, PurePosixPath
 from typing import Generic, TypeVar
 
@@ -29,7 +29,9 @@ _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
 Found = TypeVar("Found")
 
 
-def list_files(root: Path) -> tuple[list[Path], dict[Path, str]]:
+def list_files(
+    root: Path, choose: Callable[[list[str]], list[str]] = list
+) -> tuple[list[Path], dict[Path, str]]:
     """The files, and what could not be listed. Hidden files and system clutter are passed over."""
     if root.is_file():
         return [root], {}
@@ -45,7 +47,7 @@ def list_files(root: Path) -> tuple[list[Path], dict[Path, str]]:
 
     for folder, folders, names in os.walk(root, onerror=note):
         folders[:] = wanted(folders)
-        files += [Path(folder, name) for name in wanted(names)]
+        files += [Path(folder, name) for name in choose(wanted(names))]
         links = (Path(folder, name) for name in folders if Path(folder, name).is_symlink())
         unreadable.update(dict.fromkeys(links, "a link to a folder is not followed; add that folder itself"))
     if not files and not unreadable:

@@ -25,7 +25,7 @@ class Records:
 
 def read_records(path: Path, key: str) -> Records:
     """Reads a JSON list, an object with that list under `key`, or one record to a line."""
-    values = _json_values(path)
+    values = json_values(path, read_text(path))
     if len(values) == 1 and isinstance(only := values[0], list):
         found = Records(only)
     elif len(values) == 1 and isinstance(only, dict) and isinstance(only.get(key), list):
@@ -73,8 +73,8 @@ def streaming(path: Path, key: str, header: dict[str, Any]) -> Iterator[Callable
         file.write(b"\n]}\n")
 
 
-def _json_values(path: Path) -> list[Any]:
-    text, decoder, values, at = read_text(path), json.JSONDecoder(), [], 0
+def json_values(path: Path, text: str) -> list[Any]:
+    decoder, values, at = json.JSONDecoder(), [], 0
     try:
         while (space := _SPACE.match(text, at)) and space.end() < len(text):
             value, at = decoder.raw_decode(text, space.end())

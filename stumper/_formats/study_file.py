@@ -4,7 +4,7 @@ from typing import Any
 import yaml
 
 from stumper._errors import InputError
-from stumper._formats.text import read_text
+from stumper._formats.text import read_typed_text
 from stumper._models import anchored
 from stumper._settings import AdversarialSettings, StudySettings, parse_settings
 
@@ -27,7 +27,7 @@ class _Loader(yaml.BaseLoader):
 
 def read_study_file(path: Path) -> StudySettings:
     try:
-        values = yaml.load(read_text(path), _Loader)
+        values = yaml.load(read_typed_text(path), _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{path}{line}: {error.problem}") from None

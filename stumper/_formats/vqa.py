@@ -32,11 +32,11 @@ class _Lenient(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
 
 
-class _Row(_Lenient):
+class AnyRow(_Lenient):
     question_id: Id = Field(validation_alias=AliasChoices("question_id", "image"))
 
 
-class Question(_Row):
+class Question(AnyRow):
     question: Text
     image_id: Id | None = None
     image: Text | None = Field(
@@ -44,7 +44,7 @@ class Question(_Row):
     )
 
 
-class Prediction(_Row):
+class Prediction(AnyRow):
     answer: Text
 
 
@@ -56,12 +56,12 @@ class RatedAnswer(GivenAnswer):
     answer_confidence: Annotated[Confidence, BeforeValidator(_word)]
 
 
-class Annotation(_Row):
+class Annotation(AnyRow):
     answers: list[GivenAnswer] = Field(min_length=1)
     answer_type: str | None = None
 
 
-class RatedAnnotation(_Row):
+class RatedAnnotation(AnyRow):
     answers: list[RatedAnswer] = Field(min_length=1)
 
     @property
@@ -69,7 +69,7 @@ class RatedAnnotation(_Row):
         return [Answer(each.answer, each.answer_confidence) for each in self.answers]
 
 
-Row = TypeVar("Row", bound=_Row)
+Row = TypeVar("Row", bound=AnyRow)
 
 
 def parse_rows(path: Path, records: Records, model: type[Row]) -> dict[str, Row]:

@@ -1,11 +1,10 @@
 """A table of the report, and its CSV."""
 
-import csv
-import io
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from stumper._formats.csv_files import as_csv
 from stumper._rules.intervals import Estimate
 
 Row = dict[str, Any]
@@ -23,25 +22,15 @@ class Table:
 
     def as_csv(self) -> bytes:
         names = self.columns.split()
-        text = io.StringIO()
-        writer = csv.writer(text)
-        writer.writerow(heading for name in names for heading in _headings(name))
-        writer.writerows(
-            [cell for name in names for cell in _cells(row[name.rstrip("±")])] for row in self.rows
+        return as_csv(
+            (heading for name in names for heading in _headings(name)),
+            ([cell for name in names for cell in _cells(row[name.rstrip("±")])] for row in self.rows),
         )
-        return text.getvalue().encode()
 
 
 def _headings(name: str) -> list[str]:
     return [name[:-1] + end for end in ("", "_low", "_high")] if name.endswith("±") else [name]
 
 
-def _cells(value: object) -> Iterator[object]:
-    for each in value if isinstance(value, Estimate) else [value]:
-        if isinstance(each, float):
-            yield round(each, 4) + 0.0
-        elif isinstance(each, str) and each.startswith(("=", "+", "-", "@", "\t", "\r")):
-            # A spreadsheet would run it as a formula.
-            yield f"'{each}"
-        else:
-            yield each
+def _cells(value: object) -> Iterable[object]:
+    return value if isinstance(value, Estimate) else [value]

@@ -7,13 +7,17 @@ from typing import Any
 from urllib.parse import quote, urljoin
 
 from stumper._errors import InputError
+from stumper._formats.gold import Notation, checked
 from stumper._sdk.api import Api
 from stumper._sdk.base_data import upload_base_data
+from stumper._sdk.data_set import import_data_set
 from stumper._sdk.export import export_study
+from stumper._sdk.modality_export import as_instance
 from stumper._sdk.report import Watcher, report_study, wait_for_job
 from stumper._sdk.upload import upload_images
-from stumper._simulation.crowd import Crowd
 from stumper._simulation.script import Script
+from stumper._simulation.viewers import Viewers
+from stumper._simulation.writers import Writers
 
 # Called with the count done and the total.
 Progress = Callable[[int, int], None]
@@ -38,13 +42,34 @@ class Study:
         self._definition = api.get(self._path)
 
     @property
+    def _kind(self) -> str:
+        return str(self._definition["settings"]["kind"])
+
+    def _only_for(self, kind: str, what: str) -> None:
+        if self._kind != kind:
+            raise InputError(
+                f"{what} is only for {kind} studies, and {self.name} is of the kind {self._kind}"
+            )
+
+    @property
     def settings(self) -> dict[str, Any]:
         """Every setting, with the defaults filled in."""
         return dict(self._definition["settings"])
 
-    def add(self, *paths: str | os.PathLike[str], progress: Progress = _silent) -> dict[str, Any]:
-        """Uploads images, and folders with their subfolders. Safe to repeat, which resumes it."""
-        return upload_images(self._api, self._path, [Path(path) for path in paths], progress)
+    def add(
+        self, *paths: str | os.PathLike[str], answers: Notation | None = None, progress: Progress = _silent
+    ) -> dict[str, Any]:
+        """Uploads files, and folders with their subfolders. Safe to repeat, which resumes it.
+
+        An adversarial study takes images. A modality study takes questions, clips and subtitles, and draws
+        its sample; `answers` says how a table gives its gold answers, where the file leaves that open.
+        """
+        roots = [Path(path) for path in paths]
+        if self._kind == "modality":
+            return import_data_set(self._api, self._path, self.settings, roots, checked(answers), progress)
+        if answers:
+            self._only_for("modality", "`answers`")
+        return upload_images(self._api, self._path, roots, progress)
 
     def add_base(
         self,
@@ -59,6 +84,7 @@ class Study:
 
         `replace` first removes the base data that the study has.
         """
+        self._only_for("adversarial", "base data")
         return upload_base_data(
             self._api, self._path, Path(questions), Path(annotations), Path(images), replace, progress
         )
@@ -90,6 +116,10 @@ class Study:
         """Ends a person's link and logins at once. Their answers stay."""
         return dict(self._api.post(self._path + "revoke/", {"name": name}))
 
+    def assign(self, name: str, role: str | None) -> dict[str, Any]:
+        """Keeps a person to one stage from their next task on or, with `None`, to none."""
+        return dict(self._api.post(self._path + "assign/", {"name": name, "role": role}))
+
     def annotators(self) -> list[dict[str, Any]]:
         """Who is behind each pseudonym, and how many tasks they have done."""
         return list(self._api.get(self._path + "annotators/"))
@@ -107,6 +137,18 @@ class Study:
         return dict(
             self._api.post(self._path + "advance/", {"stage": stage, "round": round, "dry_run": dry_run})
         )
+
+    def suspects(self) -> list[dict[str, Any]]:
+        """The questions that no modality solves, and on which people agree on a wrong option."""
+        return list(map(as_instance, self._api.get(self._path + "suspects/")))
+
+    def correct(self, id: str, option: str) -> dict[str, Any]:
+        """Sets or confirms a question's gold answer, by its letter, and counts the votes again."""
+        return as_instance(self._api.post(self._path + "correct/", {"id": str(id), "option": option}))
+
+    def drop(self, id: str) -> dict[str, Any]:
+        """Gives a question no labels and no more votes. Its votes stay, and `correct` brings it back."""
+        return as_instance(self._api.post(self._path + "drop/", {"id": str(id)}))
 
     def train(self, *, wait: bool = False, watch: Watcher = _silent) -> dict[str, Any]:
         """Queues a retraining on the data so far, and returns its job. `watch` sees the job as it runs."""
@@ -143,6 +185,7 @@ class Study:
 
         `compare` also trains the verified-only and question-only models. `models` are evaluated too.
         """
+        self._only_for("adversarial", "a report")
         listed = [models] if isinstance(models, str) else list(models)
         return report_study(self._api, self._path, Path(out), compare, listed, wait, watch)
 
@@ -166,10 +209,14 @@ class Study:
             raise InputError("a replay needs both a questions file and an annotations file")
         if annotators is not None and not 1 <= annotators <= 200:
             raise InputError(f"the number of simulated annotators must be from 1 to 200, not {annotators}")
+        if questions is not None:
+            self._only_for("adversarial", "a replay")
+        if self._kind == "modality":
+            return Viewers(self).rehearse(annotators, progress)
         if not self.status()["images"]:
             raise InputError(f"{self.name} has no images yet; add some first")
         script = Script(self.settings["seed"], improvise=questions is None)
         if questions is not None and annotations is not None:
             script.read(Path(questions), Path(annotations), self._api.pages(self._path + "media/"))
         size = annotators or max(self.settings["writers"], self.settings["verifiers"] + 1)
-        return Crowd(self, script, [None] * size).finish(progress, _silent)
+        return Writers(self, script, [None] * size).finish(progress, _silent)

@@ -47,7 +47,8 @@ class Browser:
                     return None
             task = self._post(f"/api/dm/actions?id=next_task&project={self.project}", {})
             if "go" not in task:
-                self._send("GET", task["data"]["image"])
+                for medium in task["data"].keys() & {"image", "audio"}:
+                    self._send("GET", task["data"][medium])
                 return task
             self.project = _project_in(task["go"])
 
@@ -62,6 +63,11 @@ class Browser:
     def answer(self, task: Task, answer: str, confidence: str, attempt: int | None = None) -> None:
         claim = {} if attempt is None else {"attempt": {"number": attempt}}
         self.submit(task, answer={"text": [answer]}, confidence={"choices": [confidence]}, **claim)
+
+    def choose(self, task: Task, option: str, answerable: bool = True, seen_before: bool = False) -> None:
+        place = {"choices": [str(task["stumper"]["options"].index(option))]}
+        seen = {"seen_before": {"choices": ["yes"]}} if seen_before else {}
+        self.submit(task, option=place, answerable={"choices": ["yes" if answerable else "no"]}, **seen)
 
     def submit(self, task: Task, **values: dict[str, Any]) -> None:
         result = [{"from_name": name, "value": value} for name, value in values.items()]

@@ -1,4 +1,4 @@
-"""`python -m stumper_workers votes` or `models` works off that queue, and `... sweep` runs the sweep."""
+"""`python -m stumper_workers votes` or `models` works off those jobs, and `... sweep` runs the sweep."""
 
 import argparse
 import os
@@ -20,6 +20,8 @@ class _ModelsWorker(SimpleWorker):
 # RQ's default worker forks for each job. A vote job takes less time than that, and a model job starts its
 # own process.
 _WORKERS = {"votes": SimpleWorker, "models": _ModelsWorker}
+# Cuts are short, and annotators wait for them.
+_QUEUES = {"votes": ["votes"], "models": ["media", "models"]}
 
 
 def main() -> None:
@@ -31,7 +33,9 @@ def main() -> None:
         import_module("stumper_workers.sweep").run()
     else:
         redis = Redis.from_url(settings.STUMPER_REDIS_URL)
-        _WORKERS[role]([role], connection=redis, serializer=JSONSerializer).work(logging_level="WARNING")
+        _WORKERS[role](_QUEUES[role], connection=redis, serializer=JSONSerializer).work(
+            logging_level="WARNING"
+        )
 
 
 if __name__ == "__main__":

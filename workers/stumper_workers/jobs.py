@@ -3,7 +3,7 @@
 from django.db import close_old_connections
 
 from stumper_plugin.work import rounds
-from stumper_workers import model_jobs
+from stumper_workers import media_jobs, model_jobs
 
 
 def settle_item(item_id: int) -> None:
@@ -15,3 +15,8 @@ def settle_item(item_id: int) -> None:
 def run_model_job(job_id: int) -> None:
     close_old_connections()
     model_jobs.run(job_id)
+
+
+def cut_media(instance_id: int) -> None:
+    close_old_connections()
+    media_jobs.run(instance_id)

@@ -11,7 +11,7 @@ from stumper import InputError, ServerError
 from stumper._home import Home
 from stumper._plans import JobFolder, Plan, Result, write
 from stumper_plugin import backend
-from stumper_plugin.kinds import kind_of
+from stumper_plugin.kinds import trainer_of
 from stumper_plugin.models import Job
 from stumper_plugin.work import jobs
 
@@ -37,7 +37,7 @@ def _carry_out(job: Job) -> None:
     folder = JobFolder(Home.from_environment().jobs / str(job.uid))
     # The data is fixed from the first start on, so that a checkpoint still fits it after a kill.
     if not folder.plan.exists():
-        write(folder.plan, kind_of(job.study.settings).plan(job))
+        write(folder.plan, trainer_of(job.study).plan(job))
     plan = folder.read_plan()
     if folder.unfinished(plan) and not _work(job, folder, plan):
         return jobs.put_back(job)
@@ -69,7 +69,7 @@ def _work(job: Job, folder: JobFolder, plan: Plan) -> bool:
 
 def _once_served(job: Job, plan: Plan, number: int, result: Result) -> Result:
     """A version goes live only when the backend has it ready, so that no question fails or waits."""
-    if name := kind_of(job.study.settings).about_to_serve(job, plan, number, result):
+    if name := trainer_of(job.study).about_to_serve(job, plan, number, result):
         while True:
             jobs.beat(
                 job, {"model": result.name, "doing": "waiting for the ML backend", "done": 0, "total": 1}

@@ -14,12 +14,13 @@ from django.utils import timezone
 
 from stumper import StumperError
 from stumper._home import Home
+from stumper._settings import KINDS
 from stumper_plugin import backend, queues
-from stumper_plugin.kinds import kind_of
-from stumper_plugin.models import Item, Job, Medium, Round, Study
+from stumper_plugin.kinds import kind_named, kind_of
+from stumper_plugin.modality import excerpts
+from stumper_plugin.models import Item, Job, Round, Study
 from stumper_plugin.work import jobs as long_jobs
 from stumper_plugin.work import leases, rounds
-from stumper_plugin.work.next_round import next_round
 from stumper_workers import jobs
 
 logger = logging.getLogger(__name__)
@@ -44,15 +45,18 @@ def sweep_rounds() -> None:
     unsettled = Item.objects.filter(round=OuterRef("pk"), settled=False)
     for round in Round.objects.filter(~Exists(unsettled), finished_at=None):
         rounds.end_if_complete(round.study)
-    for study in Study.objects.filter(Exists(Medium.objects.filter(study=OuterRef("pk"), round=None))):
-        if waiting := next_round(study):
-            # `status` says what is wrong with a model.
-            with suppress(StumperError):
-                names = kind_of(study.settings).served_models(study)
-                if waiting.waits_for == "opening" and all(list(map(backend.loaded_version, names))):
-                    rounds.admit_waiting_media(study, after_round=waiting.number - 1)
-        elif rounds.room(study, rounds.current_round(study)):
-            rounds.admit_waiting_media(study)
+    for name in KINDS:
+        kind_named(name).sweep()
+
+
+def sweep_cuts() -> None:
+    queue = queues.queue(queues.MEDIA)
+    if queue is None or not len(queue):
+        for instance_id in excerpts.due().values_list("pk", flat=True)[:BATCH]:
+            if queue is None:
+                jobs.cut_media(instance_id)
+            else:
+                queue.enqueue("stumper_workers.jobs.cut_media", instance_id, job_timeout=600, result_ttl=0)
 
 
 def sweep_model_jobs() -> None:
@@ -90,6 +94,6 @@ def _repeat(chore: Callable[[], None], seconds: float) -> None:
 
 def run() -> None:
     """Each chore has a thread, so that training, or a slow backend, never holds up votes."""
-    for chore, seconds in ((sweep_rounds, 1), (sweep_model_jobs, 1), (tidy_up, 10)):
+    for chore, seconds in ((sweep_rounds, 1), (sweep_cuts, 1), (sweep_model_jobs, 1), (tidy_up, 10)):
         threading.Thread(target=_repeat, args=(chore, seconds), daemon=True).start()
     _repeat(sweep_items, 1)

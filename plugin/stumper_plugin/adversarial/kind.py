@@ -1,22 +1,23 @@
+from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import Count, Q
-
-from stumper._plans import Plan, Result
 from stumper._settings import AdversarialSettings, StudySettings
-from stumper_plugin.adversarial import evaluating, retraining, versions
-from stumper_plugin.adversarial.models import Attempt, Claim, ModelVersion
+from stumper_plugin.adversarial import admission, retraining, status, versions
+from stumper_plugin.adversarial.models import ModelVersion
+from stumper_plugin.adversarial.next_round import next_round
 from stumper_plugin.adversarial.records import records
-from stumper_plugin.adversarial.study import WRITE, settings_of
+from stumper_plugin.adversarial.trainer import PoolTrainer
 from stumper_plugin.adversarial.verifying import Verifying
 from stumper_plugin.adversarial.writing import Writing
-from stumper_plugin.kinds import Kind
-from stumper_plugin.models import Job, Medium, Round, Study
-from stumper_plugin.work import items
+from stumper_plugin.kinds import Kind, StageRules
+from stumper_plugin.models import Round, Study
 
 
 class Adversarial(Kind):
-    stages = (Writing(), Verifying())
+    trainer = PoolTrainer()
+
+    def stages(self, settings: StudySettings) -> Sequence[StageRules]:
+        return Writing(), Verifying()
 
     def models_of(self, settings: StudySettings) -> list[str]:
         assert isinstance(settings, AdversarialSettings)
@@ -31,49 +32,26 @@ class Adversarial(Kind):
     def served_models(self, study: Study) -> list[str]:
         return versions.served(study)
 
+    def sweep(self) -> None:
+        admission.sweep()
+
+    def why_idle(self, study: Study) -> str:
+        return waiting.detail if (waiting := next_round(study)) else "Add images to start one."
+
+    def is_over(self, study: Study) -> bool:
+        return bool(next_round(study)) and not study.media.filter(round=None).exists()
+
+    def expects_more(self, round: Round) -> bool:
+        return bool(admission.room(round.study, round)) and round.study.media.filter(round=None).exists()
+
     def overview(self, study: Study) -> dict[str, Any]:
-        live = versions.numbered(study).filter(live=True)
-        return {
-            "base_questions": study.base_questions.count(),
-            "live_versions": list(live.values("number", "name")),
-        }
+        return status.overview(study)
 
     def on_round_end(self, round: Round) -> None:
         retraining.after_round(round)
 
-    def train(self, study: Study) -> Job:
-        return retraining.on_request(study)
-
-    def plan(self, job: Job) -> Plan:
-        return (retraining.plan if job.purpose == retraining.PURPOSE else evaluating.plan)(job)
-
-    def about_to_serve(self, job: Job, plan: Plan, number: int, result: Result) -> str | None:
-        task = plan.tasks[number]
-        return (
-            versions.backend_name(task.model, task.version)
-            if retraining.goes_live(job, plan, result)
-            else None
-        )
-
-    def record(self, job: Job, plan: Plan, results: list[Result]) -> list[dict[str, Any]]:
-        return (retraining.record if job.purpose == retraining.PURPOSE else evaluating.record)(
-            job, plan, results
-        )
-
-    def open_medium(self, medium: Medium, round: Round) -> None:
-        study = round.study
-        items.create_item(
-            study.stages.get(name=WRITE), round, medium, {"image": medium.url}, settings_of(study).writers
-        )
-
-    def counts(self, round: Round) -> dict[str, int]:
-        decided = (Claim.Status.CONFIRMED, Claim.Status.REFUTED, Claim.Status.DROPPED)
-        counts: dict[str, int] = Attempt.objects.filter(item__round=round).aggregate(
-            asked=Count("pk"),
-            claimed=Count("pk", filter=Q(verdict=Attempt.Verdict.WRONG)),
-            **{status.value: Count("pk", filter=Q(claim__status=status)) for status in decided},
-        )
-        return {**counts, "pending": counts["claimed"] - sum(counts[status] for status in decided)}
+    def counts(self, round: Round) -> dict[str, Any]:
+        return {"images": round.media.count(), "questions": status.questions(round)}
 
     def records(self, study: Study, after: int, task_id: int | None) -> list[dict[str, Any]]:
         return records(study, after, task_id)

@@ -9,15 +9,17 @@ from stumper._rules.answers import Answer
 from stumper._rules.outcome import decide
 from stumper_plugin.adversarial.forms import VerifierForm
 from stumper_plugin.adversarial.models import Claim
-from stumper_plugin.adversarial.study import KIND_NAME, VERIFY, WRITE, image_split, settings_of
-from stumper_plugin.kinds import Lease, StageRules
-from stumper_plugin.models import Annotator, Item, Slot, Study, Vote
+from stumper_plugin.adversarial.study import VERIFY, WRITE, image_split, settings_of
+from stumper_plugin.kinds import Lease, StageRules, label_config
+from stumper_plugin.models import Annotator, Item, Slot, Vote
 from stumper_plugin.work import items
 
 
 class Verifying(StageRules):
-    kind = KIND_NAME
     name = VERIFY
+    position = 1
+    label_config = label_config("adversarial_verify")
+    template = "adversarial/verify"
     form = VerifierForm
 
     def narrow(self, slots: QuerySet[Slot], annotator: Annotator) -> QuerySet[Slot]:
@@ -54,8 +56,3 @@ class Verifying(StageRules):
                 attempt.model_answer, answers, flags, image_split(item.medium.file_name, settings), settings
             )
             Claim.objects.filter(item=item).update(**asdict(outcome))
-
-    def least_people(self, study: Study, people: QuerySet[Annotator]) -> int:
-        # A writer cannot verify their own question, which matters unless verifiers never write.
-        only_verifiers = people.exists() and not people.filter(role="").exists()
-        return settings_of(study).verifiers + (not only_verifiers)

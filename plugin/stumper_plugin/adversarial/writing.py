@@ -2,29 +2,29 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
-
 from stumper._rules.model_answers import same_answer
 from stumper_plugin import backend
 from stumper_plugin.adversarial import attempts, versions
 from stumper_plugin.adversarial.forms import WriterForm
 from stumper_plugin.adversarial.models import Attempt, Claim
-from stumper_plugin.adversarial.study import KIND_NAME, VERIFY, WRITE, settings_of
+from stumper_plugin.adversarial.study import VERIFY, WRITE, settings_of
 from stumper_plugin.errors import Refused
-from stumper_plugin.kinds import Lease, StageRules
-from stumper_plugin.models import Annotator, Item, Study, Vote
+from stumper_plugin.kinds import Lease, StageRules, label_config
+from stumper_plugin.models import Item, Medium, Vote
 from stumper_plugin.work import items
 
 
 class Writing(StageRules):
-    kind = KIND_NAME
     name = WRITE
+    position = 0
+    label_config = label_config("adversarial_write")
+    template = "adversarial/write"
     form = WriterForm
 
     def on_show(self, lease: Lease) -> None:
         backend.prepare(versions.served(lease.annotator.study), lease.item.medium.file_name)
 
-    def progress(self, lease: Lease) -> dict[str, Any]:
+    def for_panel(self, lease: Lease) -> dict[str, Any]:
         return attempts.progress(lease)
 
     def accept(self, lease: Lease, vote: Vote) -> dict[str, Any]:
@@ -51,8 +51,12 @@ class Writing(StageRules):
             items.bar(attempt.annotator_id, to_verify)
             Claim.objects.create(attempt=attempt, item=to_verify)
 
-    def least_people(self, study: Study, people: QuerySet[Annotator]) -> int:
-        return settings_of(study).writers
+    def withdraws(self, item: Item) -> bool:
+        """An image that nobody was shown before writing closed waits for another round."""
+        if unseen := not item.round.is_open(item.stage) and not item.exposures.exists():
+            Medium.objects.filter(pk=item.medium_id).update(round=None)
+            items.delete(item)
+        return unseen
 
 
 def _claim(tried: list[Attempt], number: int, answer: str) -> None:

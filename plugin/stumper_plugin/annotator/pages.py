@@ -10,10 +10,10 @@ from stumper_plugin.annotator.guard import AnnotatorRequest
 from stumper_plugin.annotator.links import SESSION_KEY, link_digest
 from stumper_plugin.annotator.replies import notice, only, refuse
 from stumper_plugin.file_store import send_medium
+from stumper_plugin.kinds import kind_of, rules_of
 from stumper_plugin.models import Annotator, Stage
 from stumper_plugin.studio import accounts
 from stumper_plugin.work import leases, routing
-from stumper_plugin.work.next_round import next_round
 
 WORK = "/stumper/work"
 
@@ -24,8 +24,13 @@ def stream_url(stage: Stage) -> str:
 
 def own_stage(request: AnnotatorRequest, project_id: object) -> Stage | None:
     annotator = request.annotator
-    own = (stage for stage in annotator.study.stages.all() if annotator.works_in(stage.name))
-    return next((stage for stage in own if str(stage.project_id) == str(project_id)), None)
+    stage = next(
+        (each for each in annotator.study.stages.all() if str(each.project_id) == str(project_id)), None
+    )
+    if stage is None or annotator.works_in(stage.name):
+        return stage
+    # Someone whose role has just changed may finish the task that they hold.
+    return stage if (held := leases.held_slot(annotator)) and held.stage == stage else None
 
 
 @only("GET")
@@ -50,8 +55,7 @@ def work(request: AnnotatorRequest) -> HttpResponse:
         # A tab left waiting must not take a slot while nobody is there.
         return notice(request, "ready") if "waiting" in request.GET else redirect(stream_url(stage))
     study = request.annotator.study
-    over = next_round(study) and not study.media.filter(round=None).exists()
-    return notice(request, "finished" if over else "waiting")
+    return notice(request, "finished" if kind_of(study.settings).is_over(study) else "waiting")
 
 
 @only("GET")
@@ -61,15 +65,14 @@ def stream(request: AnnotatorRequest, project_id: int) -> HttpResponse:
         return refuse(request)
     if request.GET.get("labeling") != "1" or request.GET.keys() - {"labeling", "tab"}:
         return redirect(stream_url(stage))
-    return notice(request, f"{stage.study.settings.kind}/{stage.name}")
+    return notice(request, rules_of(stage).template, rules=rules_of(stage))
 
 
 @only("GET")
-def medium(request: AnnotatorRequest, file_name: str) -> HttpResponseBase:
+def medium(request: AnnotatorRequest, name: str) -> HttpResponseBase:
     held = leases.held_slot(request.annotator)
-    return (
-        send_medium(held.item.medium) if held and held.item.medium.file_name == file_name else refuse(request)
-    )
+    own = held and request.path in (held.item.data.get("image"), held.item.data.get("audio"))
+    return send_medium(request, name.rpartition("/")[2]) if own else refuse(request)
 
 
 @only("GET")

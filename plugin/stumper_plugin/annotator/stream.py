@@ -59,7 +59,7 @@ def next_task(request: AnnotatorRequest) -> dict[str, Any]:
     if best == here and (lease := routing.claim(request.annotator, here)):
         rules_of(here).on_show(lease)
         task = shapes.task(lease.item.task_id, lease.item.data)
-        return {**task, "stumper": {"stage": here.name, **rules_of(here).progress(lease)}}
+        return {**task, "stumper": {"stage": here.name, **rules_of(here).for_panel(lease)}}
     return {"go": stream_url(best) if best and best != here else WORK}
 
 

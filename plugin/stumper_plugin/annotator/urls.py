@@ -2,6 +2,7 @@
 
 from django.urls import include, path, re_path
 
+from stumper._settings import KINDS
 from stumper_plugin.annotator import pages, stream
 from stumper_plugin.annotator.replies import only, refuse
 from stumper_plugin.studio import stream as shapes
@@ -24,8 +25,8 @@ urlpatterns = [
     *assets,
     path("", pages.work),
     path("stumper/work", pages.work),
-    path("stumper/media/<file_name>", pages.medium),
-    path("stumper/adversarial/", include("stumper_plugin.adversarial.urls")),
+    path("stumper/media/<path:name>", pages.medium),
+    *(path(f"stumper/{kind}/", include(f"stumper_plugin.{kind}.urls")) for kind in KINDS),
     re_path(r"^logout/?$", pages.leave),
     re_path(rf"^projects/{_PROJECT}/data/?$", pages.stream),
     re_path(r"^api/current-user/whoami$", stream.whoami),

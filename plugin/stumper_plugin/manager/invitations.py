@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from stumper import InputError
 from stumper_plugin.annotator.links import link_digest
+from stumper_plugin.kinds import kind_of
 from stumper_plugin.models import Annotator, Study
 from stumper_plugin.studio import accounts
 from stumper_plugin.work import leases
@@ -31,9 +32,7 @@ class Invitation(BaseModel):
 @transaction.atomic
 def invite(study: Study, wanted: Invitation) -> list[dict[str, Any]]:
     study.lock()
-    stages = [stage.name for stage in study.stages.all()]
-    if wanted.role not in (None, *stages):
-        raise InputError(f"the role must be {' or '.join(stages)}, not {wanted.role!r}")
+    study.check_stage(wanted.role, "role")
     if wanted.simulated and not study.settings.rehearsal:
         raise InputError(
             f"{study.name} is a real study; simulated annotators need one with 'rehearsal: true'"
@@ -79,28 +78,46 @@ def _renewed(annotator: Annotator, wanted: Invitation) -> Annotator:
     if annotator.simulated != wanted.simulated:
         raise InputError(f"{annotator.name!r} cannot be both a person and a simulated annotator")
     if wanted.role not in (None, annotator.role):
-        raise InputError(f"{annotator.name!r} was invited with another role, which cannot change")
+        raise InputError(f"{annotator.name!r} has another role; `stumper assign` changes it")
     return annotator
 
 
 @transaction.atomic
 def revoke(study: Study, name: str) -> dict[str, Any]:
     """Ends the link and its logins, and returns the held task to the pool. Their answers stay."""
-    same = [
-        pk for pk, each in study.annotators.values_list("pk", "name") if each.casefold() == name.casefold()
-    ]
-    annotator = study.annotators.filter(pk__in=same).select_for_update(no_key=True).first()
-    if annotator is None:
-        raise InputError(f"{study.name} has no annotator named {name!r}")
+    annotator = _locked(study, name)
     annotator.link_digest = ""
     annotator.save(update_fields=["link_digest"])
     leases.give_back(annotator)
     return _describe(annotator)
 
 
+@transaction.atomic
+def assign(study: Study, name: str, role: str | None) -> dict[str, Any]:
+    """What the person has already been shown still bars them."""
+    study.check_stage(role, "role")
+    annotator = _locked(study, name)
+    annotator.role = role or ""
+    annotator.save(update_fields=["role"])
+    return _describe(annotator)
+
+
+def _locked(study: Study, name: str) -> Annotator:
+    same = [
+        pk for pk, each in study.annotators.values_list("pk", "name") if each.casefold() == name.casefold()
+    ]
+    annotator = study.annotators.filter(pk__in=same).select_for_update(no_key=True).first()
+    if annotator is None:
+        raise InputError(f"{study.name} has no annotator named {name!r}")
+    return annotator
+
+
 def listing(study: Study) -> list[dict[str, Any]]:
     annotators = study.annotators.annotate(done=Count("votes")).order_by("pk")
-    return [{**_describe(annotator), "tasks_done": annotator.done} for annotator in annotators]
+    groups = kind_of(study.settings).groups(study)
+    return [
+        {**_describe(each), "groups": groups.get(each.pk, []), "tasks_done": each.done} for each in annotators
+    ]
 
 
 def _describe(annotator: Annotator) -> dict[str, Any]:

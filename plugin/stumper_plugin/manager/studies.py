@@ -33,17 +33,25 @@ def update(manager: Any, settings: StudySettings) -> bool:
     study = managed_by(manager).filter(name=settings.name).first()
     if study is None:
         return False
+    if study.settings.kind != settings.kind:
+        raise Refused(
+            409, "differs", f"{study.name} exists, of the kind {study.settings.kind}; use a new name"
+        )
     old, new = study.settings.model_dump(), settings.model_dump()
     fixed = [name for name in new if name not in ADJUSTABLE and old.get(name) != new[name]]
     if fixed:
         changes = "; ".join(f"{name} is {old.get(name)}, not {new[name]}" for name in fixed)
         raise Refused(409, "differs", f"{study.name} exists with other settings ({changes}); use a new name")
-    Study.objects.filter(pk=study.pk).update(definition=new)
+    with transaction.atomic():
+        study.lock()
+        Study.objects.filter(pk=study.pk).update(definition=new)
+        kind_of(settings).on_update(Study.objects.get(pk=study.pk))
     return True
 
 
 def create(manager: Any, settings: StudySettings, loaded: dict[str, str]) -> None:
     note = "A rehearsal, which may hold simulated work. " * settings.rehearsal
+    description = f"{note}Run by Stumper: edits here do not count."
     try:
         with transaction.atomic():
             study = Study.objects.create(
@@ -52,13 +60,13 @@ def create(manager: Any, settings: StudySettings, loaded: dict[str, str]) -> Non
                 definition=settings.model_dump(),
             )
             kind_of(settings).on_create(study, loaded)
-            for position, rules in enumerate(kind_of(settings).stages):
-                title, description = (
-                    f"{study.name}: {rules.name}",
-                    f"{note}Run by Stumper: edits here do not count.",
+            for rules in kind_of(settings).stages(settings):
+                project_id = projects.create_project(
+                    study.name, rules.name, description, rules.label_config, manager
                 )
-                project_id = projects.create_project(title, description, rules.label_config, manager)
-                Stage.objects.create(study=study, name=rules.name, position=position, project_id=project_id)
+                Stage.objects.create(
+                    study=study, name=rules.name, position=rules.position, project_id=project_id
+                )
     except IntegrityError:
         if not update(manager, settings):
             raise

@@ -1,23 +1,20 @@
 from django.urls import URLPattern, URLResolver, include, path
 
+from stumper._settings import KINDS
 from stumper_plugin.manager import views
 
 _of_a_study: list[URLPattern | URLResolver] = [
     path("", views.Definition.as_view()),
     path("status/", views.Status.as_view()),
-    path("known-uploads/", views.KnownUploads.as_view()),
-    path("media/", views.Media.as_view()),
-    path("media/<file_name>/", views.MediumFile.as_view()),
     path("annotators/", views.Annotators.as_view()),
     path("revoke/", views.Revoke.as_view()),
+    path("assign/", views.Assign.as_view()),
     path("advance/", views.Advance.as_view()),
-    path("approve/", views.Approve.as_view()),
     path("train/", views.Train.as_view()),
     path("cancel/", views.Cancel.as_view()),
     path("jobs/<int:job_id>/", views.OneJob.as_view()),
-    path("", include("stumper_plugin.adversarial.manager_api")),
     path("records/", views.Records.as_view()),
-    path("tasks/<int:task_id>/close/", views.CloseTask.as_view()),
+    *(path("", include(f"stumper_plugin.{kind}.manager_api")) for kind in KINDS),
 ]
 
 urlpatterns = [path("studies/", views.Studies.as_view()), path("studies/<name>/", include(_of_a_study))]

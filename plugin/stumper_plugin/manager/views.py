@@ -1,12 +1,12 @@
 """The API behind the SDK. It takes a manager's token, and never a cookie."""
 
-from typing import Annotated, Any
+from typing import Any
 
 from django.db import transaction
 from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 from rest_framework.parsers import JSONParser
 from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
@@ -18,32 +18,25 @@ from stumper._settings import parse_settings
 from stumper._validation import validate
 from stumper_plugin.errors import as_reply
 from stumper_plugin.file_store import send_medium
-from stumper_plugin.kinds import kind_of
-from stumper_plugin.manager import invitations, media, studies
+from stumper_plugin.kinds import kind_of, trainer_of
+from stumper_plugin.manager import invitations, studies
 from stumper_plugin.manager.status import status
-from stumper_plugin.models import Item, Medium, Study
+from stumper_plugin.models import Medium, Study
 from stumper_plugin.studio import accounts
-from stumper_plugin.work import items, jobs, rounds
-from stumper_plugin.work.next_round import approve
-
-_FileName = Annotated[str, Field(pattern=r"^[^\x00]+$")]
+from stumper_plugin.work import jobs, rounds
 
 
-class _Page(BaseModel):
+class Page(BaseModel):
     after: int = 0
     task: int | None = None
 
 
-class _Digests(BaseModel):
-    files: list[tuple[_FileName, Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]]] = Field(max_length=1000)
-
-
-class _File(BaseModel):
-    name: _FileName
-
-
 class _Person(BaseModel):
     name: invitations.Name
+
+
+class _Assignment(_Person):
+    role: str | None
 
 
 class _Advance(BaseModel):
@@ -57,10 +50,15 @@ class ManagerView(APIView):
     permission_classes = [IsAuthenticated]
     parser_classes = [JSONParser]
     schema = None
+    # Set on a route that only one kind of study has.
+    kind = ""
 
     @property
     def study(self) -> Study:
-        return studies.find(self.request.user, self.kwargs["name"])
+        study = studies.find(self.request.user, self.kwargs["name"])
+        if self.kind not in ("", found := study.settings.kind):
+            raise InputError(f"this is only for {self.kind} studies, and {study.name} is of the kind {found}")
+        return study
 
     def handle_exception(self, exc: Exception) -> Response:
         return Response(*as_reply(exc)) if isinstance(exc, StumperError) else super().handle_exception(exc)
@@ -93,25 +91,6 @@ class Status(ManagerView):
         return Response(status(self.study))
 
 
-class KnownUploads(ManagerView):
-    def post(self, request: Request, name: str) -> Response:
-        return Response(media.recognise(self.study, validate(_Digests, request.data).files))
-
-
-class Media(ManagerView):
-    def get(self, request: Request, name: str) -> Response:
-        return Response(media.page(self.study, validate(_Page, request.GET.dict()).after))
-
-    def post(self, request: Request, name: str) -> Response:
-        source = validate(_File, request.GET.dict()).name
-        return Response({"new": media.add_image(self.study, source, request.body)})
-
-
-class MediumFile(ManagerView):
-    def get(self, request: Request, name: str, file_name: str) -> HttpResponseBase:
-        return send_medium(get_object_or_404(self.study.media, file_name=file_name))
-
-
 class Annotators(ManagerView):
     def get(self, request: Request, name: str) -> Response:
         return Response(invitations.listing(self.study))
@@ -125,6 +104,12 @@ class Revoke(ManagerView):
         return Response(invitations.revoke(self.study, validate(_Person, request.data).name))
 
 
+class Assign(ManagerView):
+    def post(self, request: Request, name: str) -> Response:
+        wanted = validate(_Assignment, request.data)
+        return Response(invitations.assign(self.study, wanted.name, wanted.role))
+
+
 class Advance(ManagerView):
     def post(self, request: Request, name: str) -> Response:
         wanted = validate(_Advance, request.data)
@@ -135,15 +120,10 @@ class Advance(ManagerView):
         )
 
 
-class Approve(ManagerView):
-    def post(self, request: Request, name: str) -> Response:
-        return Response(approve(self.study))
-
-
 class Train(ManagerView):
     def post(self, request: Request, name: str) -> Response:
         study = self.study
-        return Response(jobs.describe(kind_of(study.settings).train(study)))
+        return Response(jobs.describe(trainer_of(study).train(study)))
 
 
 class Cancel(ManagerView):
@@ -165,28 +145,20 @@ class OneJob(ManagerView):
 
 class Records(ManagerView):
     def get(self, request: Request, name: str) -> Response:
-        study, page = self.study, validate(_Page, request.GET.dict())
+        study, page = self.study, validate(Page, request.GET.dict())
         return Response(kind_of(study.settings).records(study, page.after, page.task))
 
 
-class CloseTask(ManagerView):
-    """For a replay that has no question left to ask about an image."""
-
-    def post(self, request: Request, name: str, task_id: int) -> Response:
-        study = self.study
-        if not study.settings.rehearsal:
-            raise InputError("only a rehearsal's tasks can be closed one by one")
-        with transaction.atomic():
-            item = items.lock_item(get_object_or_404(Item, stage__study=study, task_id=task_id).pk)
-            items.close_slots(item.slots.all())
-            items.mark_due(item)
-        return Response({})
-
-
-def medium_for_data_manager(request: HttpRequest, file_name: str) -> HttpResponseBase:
-    """Label Studio's own pages load images with the manager's cookie."""
+def medium_for_data_manager(
+    request: HttpRequest, file_name: str, medium_id: int | None = None
+) -> HttpResponseBase:
+    """Label Studio's own pages load media with the manager's cookie."""
     user: Any = request.user
     if not user.is_authenticated:
         raise Http404
-    own = Medium.objects.filter(study__organization_id=accounts.organization_of(user), file_name=file_name)
-    return send_medium(get_object_or_404(own[:1]))
+    own = Medium.objects.filter(study__organization_id=accounts.organization_of(user))
+    if medium_id is None:
+        get_object_or_404(own.filter(file_name=file_name, details__has_key="width")[:1])
+    elif file_name not in get_object_or_404(own, pk=medium_id).details.get("parts", []):
+        raise Http404
+    return send_medium(request, file_name)

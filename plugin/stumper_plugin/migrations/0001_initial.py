@@ -20,7 +20,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("number", models.PositiveIntegerField()),
@@ -36,7 +39,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("name", models.CharField(max_length=40)),
@@ -44,7 +50,7 @@ class Migration(migrations.Migration):
                 ("project_id", models.IntegerField(unique=True)),
             ],
             options={
-                "ordering": ["position"],
+                "ordering": ["position", "pk"],
             },
         ),
         migrations.CreateModel(
@@ -53,14 +59,20 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("name", models.CharField(max_length=200)),
                 ("pseudonym", models.CharField(max_length=40, unique=True)),
                 ("role", models.CharField(blank=True, max_length=40)),
                 ("simulated", models.BooleanField(default=False)),
-                ("link_digest", models.CharField(blank=True, db_index=True, max_length=64)),
+                (
+                    "link_digest",
+                    models.CharField(blank=True, db_index=True, max_length=64),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "user",
@@ -78,7 +90,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("number", models.PositiveIntegerField()),
@@ -101,7 +116,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("task_id", models.IntegerField(unique=True)),
@@ -111,19 +129,25 @@ class Migration(migrations.Migration):
                 (
                     "medium",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="items", to="stumper.medium"
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="items",
+                        to="stumper.medium",
                     ),
                 ),
                 (
                     "round",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="items", to="stumper.round"
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="items",
+                        to="stumper.round",
                     ),
                 ),
                 (
                     "stage",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="items", to="stumper.stage"
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="items",
+                        to="stumper.stage",
                     ),
                 ),
             ],
@@ -134,7 +158,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("number", models.PositiveSmallIntegerField()),
@@ -167,13 +194,17 @@ class Migration(migrations.Migration):
                 (
                     "item",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="slots", to="stumper.item"
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="slots",
+                        to="stumper.item",
                     ),
                 ),
                 (
                     "stage",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="slots", to="stumper.stage"
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="slots",
+                        to="stumper.stage",
                     ),
                 ),
             ],
@@ -184,7 +215,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("uid", models.UUIDField(default=uuid.uuid4, unique=True)),
@@ -203,21 +237,27 @@ class Migration(migrations.Migration):
             model_name="stage",
             name="study",
             field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT, related_name="stages", to="stumper.study"
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="stages",
+                to="stumper.study",
             ),
         ),
         migrations.AddField(
             model_name="round",
             name="study",
             field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT, related_name="rounds", to="stumper.study"
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="rounds",
+                to="stumper.study",
             ),
         ),
         migrations.AddField(
             model_name="medium",
             name="study",
             field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT, related_name="media", to="stumper.study"
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="media",
+                to="stumper.study",
             ),
         ),
         migrations.CreateModel(
@@ -226,7 +266,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("uid", models.UUIDField(default=uuid.uuid4, unique=True)),
@@ -257,13 +300,17 @@ class Migration(migrations.Migration):
                 (
                     "round",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="jobs", to="stumper.round"
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="jobs",
+                        to="stumper.round",
                     ),
                 ),
                 (
                     "study",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="jobs", to="stumper.study"
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="jobs",
+                        to="stumper.study",
                     ),
                 ),
             ],
@@ -272,7 +319,9 @@ class Migration(migrations.Migration):
             model_name="annotator",
             name="study",
             field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT, related_name="annotators", to="stumper.study"
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="annotators",
+                to="stumper.study",
             ),
         ),
         migrations.CreateModel(
@@ -281,7 +330,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("digest", models.CharField(max_length=64)),
@@ -313,7 +365,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("data", models.JSONField()),
@@ -331,13 +386,17 @@ class Migration(migrations.Migration):
                 (
                     "item",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="votes", to="stumper.item"
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="votes",
+                        to="stumper.item",
                     ),
                 ),
                 (
                     "slot",
                     models.OneToOneField(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="vote", to="stumper.slot"
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="vote",
+                        to="stumper.slot",
                     ),
                 ),
             ],
@@ -348,7 +407,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 (
@@ -409,13 +471,17 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="slot",
             constraint=models.UniqueConstraint(
-                condition=models.Q(("state", "leased")), fields=("annotator",), name="stumper_one_lease"
+                condition=models.Q(("state", "leased")),
+                fields=("annotator",),
+                name="stumper_one_lease",
             ),
         ),
         migrations.AddIndex(
             model_name="item",
             index=models.Index(
-                condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="stumper_item_due"
+                condition=models.Q(("due_at__isnull", False)),
+                fields=["due_at"],
+                name="stumper_item_due",
             ),
         ),
         migrations.AddIndex(

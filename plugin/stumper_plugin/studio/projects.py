@@ -11,9 +11,10 @@ from projects.models import Project
 from tasks.models import Annotation, Task
 
 
-def create_project(title: str, description: str, label_config: str, manager: Any) -> int:
+def create_project(study: str, stage: str, description: str, label_config: str, manager: Any) -> int:
+    room = Project._meta.get_field("title").max_length - len(f": {stage}")
     project = Project.objects.create(
-        title=title,
+        title=f"{study[:room]}: {stage}",
         description=description,
         label_config=label_config,
         created_by=manager,
@@ -37,8 +38,8 @@ def delete_task(task_id: int) -> None:
     Task.delete_tasks_without_signals_from_task_ids([task_id])
 
 
-def mark_labeled(task_id: int) -> None:
-    Task.objects.filter(pk=task_id).update(is_labeled=True)
+def mark_labeled(task_id: int, labeled: bool) -> None:
+    Task.objects.filter(pk=task_id).update(is_labeled=labeled)
 
 
 def create_annotation(

@@ -9,6 +9,7 @@ import environ
 import label_studio
 
 from stumper._home import Home
+from stumper._settings import KINDS
 
 _home = Home.from_environment()
 _switches = {
@@ -36,12 +37,14 @@ for _module in ("core.settings.base", "core.settings.label_studio"):
     _stock = vars(import_module(_module))
     globals().update({name: value for name, value in _stock.items() if name.isupper()})
 
-INSTALLED_APPS = [*_stock["INSTALLED_APPS"], "stumper_plugin", "stumper_plugin.adversarial"]
+INSTALLED_APPS = [*_stock["INSTALLED_APPS"], "stumper_plugin", *(f"stumper_plugin.{kind}" for kind in KINDS)]
 MIDDLEWARE = [
     *_stock["MIDDLEWARE"],
     "stumper_plugin.studio.protection.ProjectProtection",
     "stumper_plugin.studio.training_button.TrainingButton",
 ]
+# It serves only analytics, and would hold each uploaded clip in memory.
+MIDDLEWARE.remove("core.middleware.ContextLogMiddleware")
 # After this one, the request's user is final.
 MIDDLEWARE.insert(
     MIDDLEWARE.index("jwt_auth.middleware.JWTAuthenticationMiddleware") + 1,

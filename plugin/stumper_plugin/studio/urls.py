@@ -19,6 +19,7 @@ _for_managers = [
 urlpatterns = [
     *public,
     path("stumper/media/<file_name>", views.medium_for_data_manager),
+    path("stumper/media/<int:medium_id>/<file_name>", views.medium_for_data_manager),
     re_path(r"^stumper/", signed_out),
     path("api/stumper/", include("stumper_plugin.manager.urls")),
     # The stock view fetches its tips from GitHub.

@@ -12,8 +12,10 @@ from stumper_plugin.models import Annotator, Exposure, Item, Medium, Round, Slot
 from stumper_plugin.studio import projects
 
 
-def create_item(stage: Stage, round: Round, medium: Medium, data: dict[str, Any], slots: int) -> Item:
-    task_id = projects.create_task(stage.project_id, data, overlap=slots)
+def create_item(
+    stage: Stage, round: Round, medium: Medium, data: dict[str, Any], slots: int, **for_managers: Any
+) -> Item:
+    task_id = projects.create_task(stage.project_id, data | for_managers, overlap=slots)
     item = Item.objects.create(stage=stage, round=round, medium=medium, task_id=task_id, data=data)
     if round.is_open(stage):
         top_up(item, slots)
@@ -22,9 +24,8 @@ def create_item(stage: Stage, round: Round, medium: Medium, data: dict[str, Any]
     return item
 
 
-def withdraw(item: Item) -> None:
-    """Removes a medium's first item, which nobody has been served. The medium waits for another round."""
-    Medium.objects.filter(pk=item.medium_id).update(round=None)
+def delete(item: Item) -> None:
+    """Removes an item that nobody has been served."""
     projects.delete_task(item.task_id)
     item.slots.all().delete()
     item.delete()
@@ -41,6 +42,24 @@ def top_up(item: Item, total: int) -> None:
         Slot(item=item, number=number, stage=item.stage, rank=item.medium.number)
         for number in range(item.slots.count(), total)
     )
+
+
+def keep_live(item: Item, wanted: int) -> None:
+    """Opens or closes slots until just so many can be answered."""
+    live = item.slots.filter(state__in=Slot.LIVE)
+    # Those in someone's hands are the last to go.
+    listed = list(live.order_by("state", "pk").values_list("pk", flat=True))
+    if len(listed) < wanted:
+        top_up(item, item.slots.count() + wanted - len(listed))
+    elif listed[wanted:]:
+        close_slots(live.filter(pk__in=listed[wanted:]))
+
+
+def note_settled(item: Item) -> None:
+    if (settled := not has_live_slots(item)) != item.settled:
+        item.settled = settled
+        item.save(update_fields=["settled"])
+        projects.mark_labeled(item.task_id, settled)
 
 
 def close_slots(slots: QuerySet[Slot]) -> None:

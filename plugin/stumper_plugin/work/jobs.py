@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from stumper._plans import Plan, Result
-from stumper_plugin.kinds import kind_of
+from stumper_plugin.kinds import trainer_of
 from stumper_plugin.models import Job, Round, Study
 
 # A worker that is silent for this long is taken to be dead.
@@ -75,7 +75,7 @@ def crashed(job: Job, cause: str) -> None:
 def finish(job: Job, plan: Plan, results: list[Result]) -> None:
     """The results are stored in the same transaction that ends the job, so they are stored once."""
     job.study.lock()
-    outcomes = kind_of(job.study.settings).record(job, plan, results)
+    outcomes = trainer_of(job.study).record(job, plan, results)
     state = Job.State.FAILED if any(each.failed for each in results) else Job.State.DONE
     _change(job, state=state, holder=None, progress={}, outcomes=outcomes)
 

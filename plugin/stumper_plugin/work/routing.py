@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
-from stumper_plugin.kinds import Lease, rules_of
+from stumper_plugin.kinds import Lease, kind_of, rules_of
 from stumper_plugin.models import Annotator, Slot, Stage
 from stumper_plugin.work import leases
 from stumper_plugin.work.items import shut_out
@@ -13,13 +13,14 @@ STAY_WITHIN = 10
 
 
 def next_stage(annotator: Annotator, current: Stage | None = None) -> Stage | None:
-    """Where this person's next task is. Reserves nothing, since link previews come here too."""
+    """Where this person's next task is. Reserves no slot, since link previews come here too."""
     if held := leases.held_slot(annotator):
         return held.stage
+    kind_of(annotator.study.settings).place(annotator)
     waiting = []
-    for stage in annotator.study.stages.all():
+    for order, stage in enumerate(annotator.study.stages.all()):
         if (rank := _available(annotator, stage).values_list("rank", flat=True).first()) is not None:
-            waiting.append((rank - STAY_WITHIN * (stage == current), stage.position, stage))
+            waiting.append((rank - STAY_WITHIN * (stage == current), order, stage))
     return min(waiting)[-1] if waiting else None
 
 

@@ -16,7 +16,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("number", models.PositiveSmallIntegerField()),
@@ -29,7 +32,11 @@ class Migration(migrations.Migration):
                     "verdict",
                     models.CharField(
                         blank=True,
-                        choices=[("correct", "Correct"), ("wrong", "Wrong"), ("unsure", "Unsure")],
+                        choices=[
+                            ("correct", "Correct"),
+                            ("wrong", "Wrong"),
+                            ("unsure", "Unsure"),
+                        ],
                         max_length=8,
                     ),
                 ),
@@ -67,7 +74,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("key", models.CharField(max_length=64)),
@@ -90,7 +100,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 (
@@ -121,7 +134,9 @@ class Migration(migrations.Migration):
                 (
                     "item",
                     models.OneToOneField(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="claim", to="stumper.item"
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="claim",
+                        to="stumper.item",
                     ),
                 ),
             ],
@@ -132,7 +147,10 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
                     ),
                 ),
                 ("number", models.PositiveIntegerField(null=True)),
@@ -184,7 +202,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="modelversion",
             constraint=models.UniqueConstraint(
-                condition=models.Q(("live", True)), fields=("study", "model"), name="stumper_one_live_version"
+                condition=models.Q(("live", True)),
+                fields=("study", "model"),
+                name="stumper_one_live_version",
             ),
         ),
     ]

@@ -7,6 +7,7 @@ export class Panel {
   #busy = false;
   #moveOn;
   #draftKey;
+  #removed = new AbortController();
 
   /** @param {{id: number, data: any, stumper: any}} task @param {(message: string) => Promise<void>} moveOn */
   constructor(task, moveOn) {
@@ -16,6 +17,12 @@ export class Panel {
     /** @type {HTMLElement} */
     this.element = document.importNode(document.getElementById("stumper-template").content.firstElementChild, true);
     this.element.addEventListener("keydown", (event) => this.#onKey(event));
+    // The keys must go on working after a click on the clip.
+    const elsewhere = (event) => {
+      const zooms = event.key === "0" && event.target.closest("#stumper-picture");
+      if (!this.element.contains(event.target) && !zooms) this.#press(event);
+    };
+    window.addEventListener("keydown", elsewhere, { capture: true, signal: this.signal });
     this.element.addEventListener("submit", (event) => event.preventDefault());
     this.element.addEventListener("input", () => {
       this.say("");
@@ -23,7 +30,16 @@ export class Panel {
     });
     this.part("skip").addEventListener("click", () => this.run(() => this.#end({ was_cancelled: true })));
     this.part("go-on").addEventListener("click", () => this.run(() => moveOn("")));
-    this.#restoreDraft();
+  }
+
+  /** Ends the listeners that a stage has put outside the panel. */
+  get signal() {
+    return this.#removed.signal;
+  }
+
+  remove() {
+    this.#removed.abort();
+    this.element.remove();
   }
 
   /** @param {string} name @returns {any} */
@@ -67,7 +83,7 @@ export class Panel {
     localStorage.setItem(this.#draftKey, JSON.stringify(Object.fromEntries(entries)));
   }
 
-  #restoreDraft() {
+  restoreDraft() {
     const draft = JSON.parse(localStorage.getItem(this.#draftKey) ?? "{}");
     for (const input of this.element.querySelectorAll("input")) {
       if (input.type === "radio" || input.type === "checkbox") input.checked = draft[input.name] === input.value;
@@ -97,11 +113,18 @@ export class Panel {
   #onKey(event) {
     // Label Studio's hotkeys act on its own editor, which is not in use.
     event.stopPropagation();
+    this.#press(event);
+  }
+
+  /** @param {KeyboardEvent} event */
+  #press(event) {
     if (event.target.type === "text" || event.repeat || event.ctrlKey || event.altKey || event.metaKey) return;
+    if (event.key === "Enter" && event.target.matches("button, a")) return;
     const controls = [...this.element.querySelectorAll("[data-key]")];
-    const control = controls.find((each) => each.dataset.key === event.key && each.offsetParent);
+    const control = controls.find((each) => each.dataset.key === event.key.toLowerCase() && each.offsetParent);
     if (!control) return;
     event.preventDefault();
+    event.stopPropagation();
     control.focus();
     control.click();
   }

@@ -24,7 +24,8 @@ export function stream(setUp) {
   new MutationObserver(() => {
     const place = document.getElementById("stumper-panel");
     if (!place || place.firstChild || !panel || window.Htx?.task?.id !== panel.task.id) return;
-    enableZoom(document.getElementById("stumper-picture"));
+    const picture = document.getElementById("stumper-picture");
+    if (picture) enableZoom(picture);
     place.append(panel.element);
     panel.draw();
   }).observe(document.documentElement, { childList: true, subtree: true });
@@ -35,9 +36,10 @@ export function stream(setUp) {
     document.body.classList.toggle("stumper-offline", !task);
     if (!task) return new Promise((resolve) => setTimeout(() => resolve(nextTask()), RETRY_MILLISECONDS));
     if (task.go) return goTo(task.go);
-    panel?.element.remove();
+    panel?.remove();
     panel = new Panel(task, moveOn);
     setUp(panel);
+    panel.restoreDraft();
     panel.say(notice);
     return task;
   };

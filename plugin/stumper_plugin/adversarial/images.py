@@ -4,9 +4,9 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Max
 
+from stumper_plugin.adversarial import admission
 from stumper_plugin.file_store import store_image
 from stumper_plugin.models import Medium, Study, Upload
-from stumper_plugin.work import rounds
 
 PAGE = 1000
 
@@ -24,7 +24,7 @@ def add_image(study: Study, name: str, original: bytes) -> bool:
         )
         digest = hashlib.sha256(original).hexdigest()
         Upload.objects.get_or_create(study=study, medium=medium, digest=digest, name=name)
-        rounds.admit_waiting_media(study)
+        admission.admit_waiting_media(study)
     return new
 
 

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from django.db import transaction
 
+from stumper_plugin.adversarial.study import settings_of
 from stumper_plugin.errors import Refused
 from stumper_plugin.models import Job, Study
 
@@ -31,7 +32,7 @@ def next_round(study: Study) -> NextRound | None:
             f"Round {number} waits, since training {ended}. "
             "`stumper train` tries again, and `stumper approve` goes on with the live models.",
         )
-    if study.settings.approve_rounds and not last.approved:
+    if settings_of(study).approve_rounds and not last.approved:
         return NextRound(number, "approval", f"Round {number} waits for `stumper approve`.")
     if not study.media.filter(round=None).exists():
         return NextRound(number, "images", f"Round {number} needs more images: use `stumper add`.")

@@ -1,0 +1,56 @@
+"""Images join the running round, or wait for the next."""
+
+from contextlib import suppress
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+
+from stumper import StumperError
+from stumper_plugin import backend
+from stumper_plugin.adversarial import versions
+from stumper_plugin.adversarial.next_round import next_round
+from stumper_plugin.adversarial.study import WRITE, settings_of
+from stumper_plugin.models import Medium, Round, Study
+from stumper_plugin.work import items
+from stumper_plugin.work.rounds import current_round
+
+# More at once would hold the locks for long. The sweep admits the rest.
+ADMIT_AT_ONCE = 100
+
+
+def room(study: Study, round: Round | None) -> int:
+    """How many images may join now. They join until the round is full, or its writing is closed."""
+    if round and round.closed_stages:
+        return 0
+    if (limit := settings_of(study).images_per_round) is None:
+        return ADMIT_AT_ONCE
+    return max(0, min(ADMIT_AT_ONCE, limit - (round.media.count() if round else 0)))
+
+
+@transaction.atomic
+def admit_waiting_media(study: Study, after_round: int = 0) -> None:
+    """With no round running, it opens the one that follows `after_round`, if that is next and may open."""
+    study.lock()
+    round = current_round(study)
+    if round is None:
+        waiting = next_round(study)
+        if waiting and (waiting.number, waiting.waits_for) != (after_round + 1, "opening"):
+            return
+    for medium in study.media.filter(round=None).order_by("number")[: room(study, round)]:
+        round = round or Round.objects.create(study=study, number=after_round + 1)
+        medium.round = round
+        medium.save(update_fields=["round"])
+        stage = study.stages.get(name=WRITE)
+        items.create_item(stage, round, medium, {"image": medium.url}, settings_of(study).writers)
+
+
+def sweep() -> None:
+    for study in Study.objects.filter(Exists(Medium.objects.filter(study=OuterRef("pk"), round=None))):
+        if waiting := next_round(study):
+            # `status` says what is wrong with a model.
+            with suppress(StumperError):
+                names = versions.served(study)
+                if waiting.waits_for == "opening" and all(list(map(backend.loaded_version, names))):
+                    admit_waiting_media(study, after_round=waiting.number - 1)
+        elif room(study, current_round(study)):
+            admit_waiting_media(study)

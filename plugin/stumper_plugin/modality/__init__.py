@@ -1,0 +1,1 @@
+"""The modality study: people answer questions on clips by looking, reading or listening alone."""

@@ -1,0 +1,73 @@
+"""The stage in which one group answers."""
+
+from typing import Any, Literal
+
+from django.db.models import Exists, OuterRef, QuerySet
+from pydantic import BaseModel, ConfigDict, Field
+
+from stumper import InputError
+from stumper._rules.modalities import VERBS, Subset, group_of
+from stumper_plugin.errors import Refused
+from stumper_plugin.kinds import Lease, StageRules
+from stumper_plugin.modality import ballots, showing
+from stumper_plugin.modality.models import Meeting, Pick
+from stumper_plugin.models import Annotator, Item, Slot, Vote
+
+# The page sees to it that the clip is played. The server can tell only that there was time to.
+_FASTEST_PLAYBACK = 2
+
+
+class AnswerForm(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    # Its place in this person's own order, from 0.
+    option: int = Field(ge=0)
+    answerable: Literal["yes", "no"]
+    seen_before: Literal["yes"] | None = None
+
+
+class Answering(StageRules):
+    position = 0
+    template = "modality/answer"
+    form = AnswerForm
+
+    def __init__(self, subset: Subset) -> None:
+        self.name = group_of(subset)
+        self.verbs = [verb for modality, verb in VERBS.items() if modality in subset]
+        self.label_config = showing.config_for(subset)
+
+    def narrow(self, slots: QuerySet[Slot], annotator: Annotator) -> QuerySet[Slot]:
+        if not annotator.role and not annotator.memberships.filter(stage__name=self.name).exists():
+            return slots.none()
+        met = annotator.meetings.filter(clip__instances__ballots__item=OuterRef("item"))
+        return slots.filter(~Exists(met.exclude(stage__name=self.name)))
+
+    def on_serve(self, lease: Lease) -> None:
+        # A meeting in another stage would break the unique constraint, and with it this transaction.
+        clip_id = lease.item.ballot.instance.clip_id
+        Meeting.objects.get_or_create(annotator=lease.annotator, clip_id=clip_id, stage=lease.item.stage)
+
+    def for_panel(self, lease: Lease) -> dict[str, Any]:
+        options = lease.item.ballot.instance.options
+        return {"options": [options[index] for index in showing.order_of(lease)]}
+
+    def accept(self, lease: Lease, vote: Vote) -> dict[str, Any]:
+        ballot, order = lease.item.ballot, showing.order_of(lease)
+        if vote.data["option"] >= len(order):
+            raise InputError("Choose one of the options.")
+        if "audio" in ballot.shown and not lease.annotator.simulated:
+            taken = (vote.created_at - vote.started_at).total_seconds()
+            if taken * _FASTEST_PLAYBACK < ballot.instance.parts["audio"]["seconds"]:
+                raise Refused(422, "not_played", "Listen to the whole clip before you answer.")
+        pick = Pick.objects.create(
+            vote=vote,
+            ballot=ballot,
+            option=order[vote.data["option"]],
+            order=order,
+            answerable=vote.data["answerable"] == "yes",
+            seen_before="seen_before" in vote.data,
+        )
+        return {**vote.data, "option": str(pick.option)}
+
+    def settle(self, item: Item) -> None:
+        ballots.review(item.ballot.instance)

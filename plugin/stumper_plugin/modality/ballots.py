@@ -1,0 +1,78 @@
+"""Opens ballots, and keeps their slots and verdicts in step with the votes. Callers lock the study."""
+
+from collections.abc import Iterable, Sequence
+
+from stumper._rules.modalities import Subset, group_of
+from stumper._rules.sampling import is_drawn
+from stumper._rules.solvable import Poll
+from stumper._rules.verdicts import Standing, decide
+from stumper._settings import ModalitySettings
+from stumper_plugin.modality import showing
+from stumper_plugin.modality.models import Ballot, Instance, Pick
+from stumper_plugin.modality.study import settings_of
+from stumper_plugin.models import Item, Round, Study
+from stumper_plugin.work import items
+
+
+def running_round(study: Study) -> Round:
+    """The round that new work joins, which is opened if need be."""
+    last = study.rounds.order_by("number").last()
+    if last and not last.finished_at and not last.closed_stages:
+        return last
+    return Round.objects.create(study=study, number=last.number + 1 if last else 1)
+
+
+def open_ballots(instance: Instance, wanted: Iterable[Subset]) -> None:
+    study, existing = instance.study, {ballot.subset for ballot in instance.ballots.all()}
+    if new := [subset for subset in wanted if subset not in existing]:
+        assert instance.medium is not None
+        round = running_round(study)
+        for subset in new:
+            stage, data = study.stages.get(name=group_of(subset)), showing.item_data(instance, subset)
+            item = items.create_item(stage, round, instance.medium, data, 1, **showing.for_managers(instance))
+            Ballot.objects.create(item=item, instance=instance, shown=sorted(subset), tier=len(subset) or 1)
+        review(instance)
+
+
+def poll_of(instance: Instance, picks: Sequence[Pick], settings: ModalitySettings) -> Poll:
+    """Takes the picks in the order that they came."""
+    valid = [pick.option for pick in picks if not pick.seen_before]
+    return Poll(instance.options, valid, settings.votes, settings.min_correct)
+
+
+def is_fully_voted(instance: Instance, settings: ModalitySettings) -> bool:
+    return not settings.early_stopping or is_drawn(settings.seed, "full", instance.key, settings.fully_voted)
+
+
+def review(instance: Instance, reopen: bool = False) -> None:
+    """Works every ballot of an instance out afresh, since one's verdict bears on what the others need.
+
+    With `reopen`, votes are asked for even where a manager had closed the round.
+    """
+    settings, ballots = settings_of(instance.study), list(instance.ballots.order_by("pk"))
+    for ballot in ballots:
+        ballot.item = items.lock_item(ballot.item_id)
+    standings = {ballot.subset: _standing(instance, ballot, settings, reopen) for ballot in ballots}
+    trusted = instance.dropped or instance.checked_answer is not None
+    verdicts, suspect = decide(standings, instance.gold, trusted)
+    Instance.objects.filter(pk=instance.pk).update(suspect=suspect)
+    for ballot in ballots:
+        item, verdict = ballot.item, verdicts[ballot.subset]
+        if verdict.wanted and (item.round.finished_at or item.round.closed_stages):
+            Item.objects.filter(pk=item.pk).update(round=running_round(instance.study))
+        items.keep_live(item, verdict.wanted)
+        items.note_settled(item)
+        ballot.solvable = None if instance.dropped else verdict.solvable
+        ballot.filtered = "dropped" if instance.dropped else verdict.filtered
+        ballot.votes_left = standings[ballot.subset].poll.left if verdict.wanted else 0
+        ballot.save()
+
+
+def _standing(instance: Instance, ballot: Ballot, settings: ModalitySettings, reopen: bool) -> Standing:
+    picks = list(ballot.picks.order_by("pk"))
+    poll, in_full = poll_of(instance, picks, settings), is_fully_voted(instance, settings)
+    budget = max(0, settings.votes + settings.max_replacements - len(picks))
+    closed = instance.dropped or (ballot.item.round.closed_stages and not reopen)
+    if closed and budget >= poll.votes_to_decide(instance.gold):
+        return Standing(poll, 0, "too_few_votes", in_full)
+    return Standing(poll, budget, "seen_before", in_full)

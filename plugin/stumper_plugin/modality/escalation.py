@@ -1,0 +1,28 @@
+"""Questions that no single modality solves go on to pairs, and then to triples."""
+
+from stumper._rules.modalities import Subset, goes_on, solved, subsets
+from stumper_plugin.modality import ballots, excerpts
+from stumper_plugin.modality.models import Ballot, Instance
+from stumper_plugin.modality.study import settings_of
+from stumper_plugin.models import Study
+
+
+def verdicts_of(study: Study) -> dict[Instance, dict[Subset, bool | None]]:
+    kept = study.instances.filter(sampled=True, dropped=False).only("study", "parts").order_by("pk")
+    by_id: dict[int, dict[Subset, bool | None]] = {instance.pk: {} for instance in kept}
+    for ballot in Ballot.objects.filter(item__stage__study=study):
+        by_id.get(ballot.instance_id, {})[ballot.subset] = ballot.solvable
+    return {instance: by_id[instance.pk] for instance in kept}
+
+
+def escalate(study: Study) -> None:
+    """It waits until all other work is done, so that the share is that of the whole sample."""
+    if study.rounds.filter(finished_at=None).exists() or excerpts.awaited(study).exists():
+        return
+    verdicts = verdicts_of(study)
+    alone = (solved(each, instance.parts, up_to=1) for instance, each in verdicts.items())
+    if goes_on(alone, settings_of(study).escalate_above):
+        for instance, each in verdicts.items():
+            for size in range(2, len(instance.parts) + 1):
+                if solved(each, instance.parts, up_to=size - 1) is False:
+                    ballots.open_ballots(study.instances.get(pk=instance.pk), subsets(instance.parts, size))

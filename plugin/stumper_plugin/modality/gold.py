@@ -1,0 +1,54 @@
+"""What a manager does about a gold answer that the crowd doubts."""
+
+from typing import Any
+
+from django.db import transaction
+
+from stumper import InputError
+from stumper._formats.gold import Given, index_of
+from stumper._formats.tables import clean
+from stumper_plugin.modality import ballots, records
+from stumper_plugin.modality.escalation import escalate
+from stumper_plugin.modality.models import Instance
+from stumper_plugin.models import Study
+from stumper_plugin.work import rounds
+
+
+def suspects(study: Study) -> list[dict[str, Any]]:
+    return records.describe(study, study.instances.filter(sampled=True, suspect=True))
+
+
+@transaction.atomic
+def correct(study: Study, key: str, letter: str) -> dict[str, Any]:
+    """The votes stay and are counted again. Where they no longer decide, more are asked for."""
+    instance = _sampled(study, key)
+    answer = index_of(Given(letter.strip(), instance.options), "letter")
+    if answer is None:
+        listed = "; ".join(f"{chr(ord('A') + at)}: {text}" for at, text in enumerate(instance.options))
+        raise InputError(f"give the right option's letter, not {letter!r} ({listed})")
+    changed = instance.dropped or answer != instance.gold
+    instance.checked_answer, instance.dropped = answer, False
+    return _apply(instance, reopen=changed)
+
+
+@transaction.atomic
+def drop(study: Study, key: str) -> dict[str, Any]:
+    instance = _sampled(study, key)
+    instance.dropped = True
+    return _apply(instance, reopen=False)
+
+
+def _sampled(study: Study, key: str) -> Instance:
+    study.lock()
+    if (instance := study.instances.filter(key=clean(key), sampled=True).first()) is None:
+        raise InputError(f"the sample of {study.name} has no question with the id {key!r}")
+    return instance
+
+
+def _apply(instance: Instance, reopen: bool) -> dict[str, Any]:
+    study = instance.study
+    instance.save(update_fields=["checked_answer", "dropped"])
+    ballots.review(instance, reopen)
+    rounds.end_if_complete(study)
+    escalate(study)
+    return records.describe(study, study.instances.filter(pk=instance.pk))[0]

@@ -1,0 +1,84 @@
+"""Stores the questions of a data set. Sending the same rows again changes nothing."""
+
+from collections import Counter
+from typing import Any
+
+from django.db import transaction
+from pydantic import BaseModel, Field
+
+from stumper._formats.tables import column_name
+from stumper._instances import InstanceRow
+from stumper._rules.sampling import lot
+from stumper._settings import ModalitySettings
+from stumper_plugin.modality import excerpts
+from stumper_plugin.modality.models import Clip, Instance
+from stumper_plugin.modality.study import has_begun, settings_of
+from stumper_plugin.models import Study
+
+_SHOWN = ("question", "options", "start", "end")
+
+
+class Rows(BaseModel):
+    file: str = Field(max_length=1000)
+    rows: dict[int, InstanceRow] = Field(max_length=5000)
+
+
+@transaction.atomic
+def add(study: Study, sent: Rows) -> dict[str, Any]:
+    study.lock()
+    settings, clips = settings_of(study), _clips(study, {row.clip for row in sent.rows.values()})
+    known = study.instances.filter(key__in=[row.id for row in sent.rows.values()]).select_related("clip")
+    earlier, begun = {each.key: each for each in known}, has_begun(study)
+    counts, refused, new = Counter(added=0, duplicates=0, changed=0), {}, {}
+    for number, row in sent.rows.items():
+        values = {name: getattr(row, name) for name in (*_SHOWN, "answer", "columns")}
+        values["pool"] = _pool(row, settings)
+        if (stored := earlier.get(row.id)) is None:
+            ticket = lot(settings.seed, "sample", row.id)
+            new[row.id] = Instance(
+                study=study, key=row.id, clip_id=clips[row.clip], file=sent.file, lot=ticket, **values
+            )
+            counts["added"] += 1
+        elif not (changed := [name for name, value in values.items() if getattr(stored, name) != value]) and (
+            stored.clip.name == row.clip
+        ):
+            counts["duplicates"] += 1
+        elif reason := _objection(stored, row, sent.file, changed, begun):
+            refused[number] = reason
+        else:
+            _change(stored, {**values, "clip_id": clips[row.clip]}, begun)
+            counts["changed"] += 1
+    Instance.objects.bulk_create(new.values())
+    return {**counts, "refused": refused}
+
+
+def _clips(study: Study, names: set[str]) -> dict[str, int]:
+    Clip.objects.bulk_create((Clip(study=study, name=name) for name in sorted(names)), ignore_conflicts=True)
+    return dict(study.clips.filter(name__in=names).values_list("name", "pk"))
+
+
+def _pool(row: InstanceRow, settings: ModalitySettings) -> str:
+    if (ood := settings.ood) is None:
+        return Instance.Sample.RANDOM
+    value = {**row.columns, "clip": row.clip}.get(column_name(ood.column), "").casefold()
+    return Instance.Sample.OOD if value in map(str.casefold, ood.values) else Instance.Sample.RANDOM
+
+
+def _objection(stored: Instance, row: InstanceRow, file: str, changed: list[str], begun: bool) -> str:
+    # Two tables that both count from 1 must not overwrite each other.
+    differs = (stored.clip.name != row.clip) + ("question" in changed) + ("options" in changed)
+    if differs > (stored.file == file):
+        return f"its id, {row.id}, is already that of another question, from {stored.file}"
+    if begun and stored.sampled:
+        hint = "; `stumper correct` changes a gold answer" * ("answer" in changed)
+        return f"it differs from question {row.id} as annotators get it, which stays{hint}"
+    return ""
+
+
+def _change(stored: Instance, values: dict[str, Any], begun: bool) -> None:
+    if stored.sampled:
+        excerpts.unsample(stored)
+    # Once work has begun, a question cannot join another pool's finished draw.
+    if begun and (values["pool"] != stored.pool or values["answer"] is None):
+        values["in_population"] = False
+    Instance.objects.filter(pk=stored.pk).update(**values, checked_answer=None)

@@ -1,0 +1,53 @@
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from stumper._settings import ModalitySettings, StudySettings
+from stumper_plugin.kinds import Kind, StageRules
+from stumper_plugin.modality import excerpts, groups, status
+from stumper_plugin.modality.answering import Answering
+from stumper_plugin.modality.escalation import escalate
+from stumper_plugin.modality.records import records
+from stumper_plugin.modality.study import all_subsets
+from stumper_plugin.models import Annotator, Round, Study
+from stumper_plugin.work.rounds import current_round
+
+
+class Modality(Kind):
+    def stages(self, settings: StudySettings) -> Sequence[StageRules]:
+        assert isinstance(settings, ModalitySettings)
+        return [Answering(subset) for subset in all_subsets(settings)]
+
+    def on_update(self, study: Study) -> None:
+        escalate(study)
+
+    def place(self, annotator: Annotator) -> None:
+        groups.place(annotator)
+
+    def groups(self, study: Study) -> dict[int, list[str]]:
+        found = defaultdict(list)
+        for name, people in groups.members(study).items():
+            for person in people:
+                found[person].append(name)
+        return found
+
+    def why_idle(self, study: Study) -> str:
+        return "Its work is done." if self.is_over(study) else "One opens when the first clip has been cut."
+
+    def is_over(self, study: Study) -> bool:
+        return not excerpts.awaited(study).exists() and study.rounds.exists() and not current_round(study)
+
+    def expects_more(self, round: Round) -> bool:
+        return excerpts.awaited(round.study).exists()
+
+    def on_round_end(self, round: Round) -> None:
+        escalate(round.study)
+
+    def overview(self, study: Study) -> dict[str, Any]:
+        return status.overview(study)
+
+    def records(self, study: Study, after: int, task_id: int | None) -> list[dict[str, Any]]:
+        return records(study, after, task_id)
+
+
+KIND = Modality()

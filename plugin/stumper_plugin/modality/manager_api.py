@@ -1,0 +1,76 @@
+"""The manager's routes that only a modality study has."""
+
+from django.urls import path, re_path
+from pydantic import BaseModel
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from stumper._instances import Name
+from stumper._validation import validate
+from stumper_plugin.manager.views import ManagerView, Page
+from stumper_plugin.modality import gold, importing, sampling, sources
+from stumper_plugin.modality.study import KIND_NAME
+
+
+class _Question(BaseModel):
+    id: Name
+
+
+class _Correction(_Question):
+    option: Name
+
+
+class _View(ManagerView):
+    kind = KIND_NAME
+
+
+class Instances(_View):
+    def post(self, request: Request, name: str) -> Response:
+        return Response(importing.add(self.study, validate(importing.Rows, request.data)))
+
+
+class Sample(_View):
+    def post(self, request: Request, name: str) -> Response:
+        return Response(sampling.draw(self.study))
+
+
+class Clips(_View):
+    def get(self, request: Request, name: str) -> Response:
+        return Response(sources.wanted(self.study, validate(Page, request.GET.dict()).after))
+
+    def post(self, request: Request, name: str) -> Response:
+        return Response(sources.attach(self.study, validate(sources.Sources, request.data)))
+
+
+class Source(_View):
+    def put(self, request: Request, name: str, digest: str) -> Response:
+        study = self.study
+        sources.receive(digest, iter(lambda: request._request.read(2**20), b""))
+        return Response({"study": study.name})
+
+
+class Suspects(_View):
+    def get(self, request: Request, name: str) -> Response:
+        return Response(gold.suspects(self.study))
+
+
+class Correct(_View):
+    def post(self, request: Request, name: str) -> Response:
+        wanted = validate(_Correction, request.data)
+        return Response(gold.correct(self.study, wanted.id, wanted.option))
+
+
+class Drop(_View):
+    def post(self, request: Request, name: str) -> Response:
+        return Response(gold.drop(self.study, validate(_Question, request.data).id))
+
+
+urlpatterns = [
+    path("instances/", Instances.as_view()),
+    path("sample/", Sample.as_view()),
+    path("clips/", Clips.as_view()),
+    re_path(r"^sources/(?P<digest>[0-9a-f]{64})/$", Source.as_view()),
+    path("suspects/", Suspects.as_view()),
+    path("correct/", Correct.as_view()),
+    path("drop/", Drop.as_view()),
+]

@@ -1,0 +1,270 @@
+import django.db.models.deletion
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = [
+        ("stumper", "0001_initial"),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="Clip",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                ("sources", models.JSONField(default=dict)),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="clips",
+                        to="stumper.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Instance",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                ("key", models.CharField(max_length=200)),
+                ("question", models.TextField()),
+                ("options", models.JSONField()),
+                ("answer", models.PositiveSmallIntegerField(null=True)),
+                ("checked_answer", models.PositiveSmallIntegerField(null=True)),
+                ("start", models.FloatField()),
+                ("end", models.FloatField(null=True)),
+                ("file", models.TextField()),
+                ("columns", models.JSONField()),
+                (
+                    "pool",
+                    models.CharField(choices=[("random", "Random"), ("ood", "Ood")], max_length=10),
+                ),
+                ("lot", models.BigIntegerField()),
+                ("in_population", models.BooleanField(default=False)),
+                ("sampled", models.BooleanField(default=False)),
+                ("cut_due_at", models.DateTimeField(null=True)),
+                ("cut_number", models.PositiveIntegerField(default=0)),
+                ("cut_tries", models.PositiveSmallIntegerField(default=0)),
+                ("parts", models.JSONField(default=dict)),
+                ("missing", models.JSONField(default=dict)),
+                ("suspect", models.BooleanField(default=False)),
+                ("dropped", models.BooleanField(default=False)),
+                (
+                    "clip",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="instances",
+                        to="stumper_modality.clip",
+                    ),
+                ),
+                (
+                    "medium",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="instance",
+                        to="stumper.medium",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="instances",
+                        to="stumper.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Ballot",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                ("shown", models.JSONField()),
+                ("tier", models.PositiveSmallIntegerField()),
+                ("solvable", models.BooleanField(null=True)),
+                ("filtered", models.CharField(blank=True, max_length=20)),
+                ("votes_left", models.PositiveSmallIntegerField(default=0)),
+                (
+                    "item",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="ballot",
+                        to="stumper.item",
+                    ),
+                ),
+                (
+                    "instance",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="ballots",
+                        to="stumper_modality.instance",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Meeting",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                (
+                    "annotator",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="meetings",
+                        to="stumper.annotator",
+                    ),
+                ),
+                (
+                    "clip",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="meetings",
+                        to="stumper_modality.clip",
+                    ),
+                ),
+                (
+                    "stage",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="meetings",
+                        to="stumper.stage",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Member",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                ("tier", models.PositiveSmallIntegerField()),
+                (
+                    "annotator",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="memberships",
+                        to="stumper.annotator",
+                    ),
+                ),
+                (
+                    "stage",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="members",
+                        to="stumper.stage",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Pick",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                ("option", models.PositiveSmallIntegerField()),
+                ("order", models.JSONField()),
+                ("answerable", models.BooleanField()),
+                ("seen_before", models.BooleanField()),
+                (
+                    "ballot",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="picks",
+                        to="stumper_modality.ballot",
+                    ),
+                ),
+                (
+                    "vote",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="pick",
+                        to="stumper.vote",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddConstraint(
+            model_name="clip",
+            constraint=models.UniqueConstraint(fields=("study", "name"), name="stumper_clip_name"),
+        ),
+        migrations.AddIndex(
+            model_name="instance",
+            index=models.Index(
+                condition=models.Q(("sampled", True)),
+                fields=["study", "id"],
+                name="stumper_instance_sampled",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="instance",
+            index=models.Index(
+                condition=models.Q(("cut_due_at__isnull", False)),
+                fields=["cut_due_at"],
+                name="stumper_instance_due",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="instance",
+            constraint=models.UniqueConstraint(fields=("study", "key"), name="stumper_instance_key"),
+        ),
+        migrations.AddConstraint(
+            model_name="meeting",
+            constraint=models.UniqueConstraint(fields=("annotator", "clip"), name="stumper_meeting_once"),
+        ),
+        migrations.AddConstraint(
+            model_name="member",
+            constraint=models.UniqueConstraint(fields=("annotator", "tier"), name="stumper_one_group"),
+        ),
+    ]

@@ -1,0 +1,95 @@
+"""Each sampled instance with its votes and labels, as the export and the simulation read it."""
+
+from typing import Any
+
+from django.db.models import Prefetch, QuerySet
+
+from stumper._rules.modalities import key_of, solved
+from stumper._rules.solvable import chance, same_options
+from stumper._rules.split import split_of_image
+from stumper._settings import ModalitySettings
+from stumper_plugin.modality.ballots import is_fully_voted, poll_of
+from stumper_plugin.modality.models import Ballot, Instance, Pick
+from stumper_plugin.modality.study import settings_of
+from stumper_plugin.models import Study
+
+PAGE = 200
+
+
+def records(study: Study, after: int, task_id: int | None) -> list[dict[str, Any]]:
+    instances = study.instances.filter(sampled=True, pk__gt=after)
+    if task_id is not None:
+        instances = Instance.objects.filter(ballots__item__task_id=task_id, study=study)
+    return describe(study, instances, PAGE)
+
+
+def describe(study: Study, instances: QuerySet[Instance], most: int | None = None) -> list[dict[str, Any]]:
+    # Picks are read after their ballots, so that a label always comes with the votes that gave it.
+    picks = Prefetch("ballots__picks", Pick.objects.select_related("vote__annotator").order_by("pk"))
+    ballots = Prefetch("ballots", Ballot.objects.order_by("pk"))
+    page = instances.select_related("clip").prefetch_related(ballots, picks).order_by("pk")[:most]
+    return [_record(instance, settings_of(study)) for instance in page]
+
+
+def _record(instance: Instance, settings: ModalitySettings) -> dict[str, Any]:
+    shares, ballots = settings.split, instance.ballots.all()
+    split = split_of_image(instance.clip.name, settings.seed, shares.train, shares.val)
+    return {
+        "id": instance.pk,
+        "key": instance.key,
+        "clip": instance.clip.name,
+        **{name: getattr(instance, name) for name in ("start", "end", "question", "options", "columns")},
+        "answer": instance.gold,
+        "answer_in_file": instance.answer,
+        "gold": _gold(instance),
+        "sample": instance.pool,
+        "split": "ood" if instance.pool == Instance.Sample.OOD else split,
+        "fully_voted": is_fully_voted(instance, settings),
+        "absent": absent(instance, settings),
+        "solved": solved({each.subset: each.solvable for each in ballots}, instance.parts),
+        "ballots": [_ballot(instance, each, settings) for each in ballots],
+    }
+
+
+def absent(instance: Instance, settings: ModalitySettings) -> dict[str, str]:
+    if instance.clip.sources:
+        return dict(instance.missing)
+    return dict.fromkeys(settings.modalities, "no file of the clip has been added")
+
+
+def _gold(instance: Instance) -> str:
+    if instance.dropped:
+        return "dropped"
+    if instance.checked_answer is not None:
+        return "confirmed" if instance.checked_answer == instance.answer else "corrected"
+    return "suspect" if instance.suspect else "unchecked"
+
+
+def _ballot(instance: Instance, ballot: Ballot, settings: ModalitySettings) -> dict[str, Any]:
+    picks, gold, same = list(ballot.picks.all()), instance.gold, same_options(instance.options)
+    poll = poll_of(instance, picks, settings)
+    counted = [pick for pick in picks if not pick.seen_before][: poll.size]
+    return {
+        "modality": key_of(ballot.subset),
+        "solvable": ballot.solvable,
+        "filtered": ballot.filtered or None,
+        "valid_votes": len(counted),
+        "correct_votes": poll.votes_for(gold),
+        "votes_needed": poll.needed(gold),
+        "chance": chance(poll.size, poll.needed(gold), poll.guess(gold)),
+        "votes_by_option": [poll.votes_for(index) for index in range(len(same))],
+        "votes": [
+            {
+                "annotator": pick.vote.annotator.pseudonym,
+                "simulated": pick.vote.annotator.simulated,
+                "option": pick.option,
+                "label": same[pick.option] if pick in counted else None,
+                "correct": same[pick.option] == same[gold],
+                "answerable": pick.answerable,
+                "seen_before": pick.seen_before,
+                "order": pick.order,
+                "seconds": round((pick.vote.created_at - pick.vote.started_at).total_seconds(), 2),
+            }
+            for pick in picks
+        ],
+    }

@@ -1,0 +1,46 @@
+"""Draws the instances that people will answer."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, Q
+
+from stumper_plugin.modality import excerpts
+from stumper_plugin.modality.models import Instance
+from stumper_plugin.modality.study import has_begun, settings_of
+from stumper_plugin.models import Study
+
+
+@transaction.atomic
+def draw(study: Study) -> dict[str, Any]:
+    """Each sample is the lowest lots of its population, so it is uniform, and stays so if it is enlarged."""
+    study.lock()
+    settings, begun = settings_of(study), has_begun(study)
+    sizes = {"random": settings.sample_size, "ood": settings.ood.size if settings.ood else 0}
+    for name, size in sizes.items():
+        pool = study.instances.filter(pool=name, answer__isnull=False)
+        sample = study.instances.filter(pool=name, sampled=True)
+        # Latecomers would displace questions that people have been paid to answer.
+        if not begun or not sample.exists() or pool.count() <= size:
+            pool.filter(in_population=False).update(in_population=True)
+        drawn = set(pool.filter(in_population=True).order_by("lot").values_list("pk", flat=True)[:size])
+        for instance in sample:
+            if instance.pk not in drawn and not begun:
+                excerpts.unsample(instance)
+            drawn.discard(instance.pk)
+        for start in range(0, len(listed := sorted(drawn)), 5000):
+            new = Instance.objects.filter(pk__in=listed[start : start + 5000])
+            new.update(sampled=True)
+            excerpts.ask_for(new.exclude(clip__sources={}))
+    return summary(study)
+
+
+def summary(study: Study) -> dict[str, Any]:
+    counts = study.instances.aggregate(
+        questions=Count("pk"),
+        without_gold=Count("pk", filter=Q(answer=None)),
+        too_late=Count("pk", filter=Q(answer__isnull=False, in_population=False)),
+        **{name: Count("pk", filter=Q(sampled=True, pool=name)) for name in Instance.Sample.values},
+    )
+    sample = {name: counts.pop(name) for name in Instance.Sample.values}
+    return {**counts, "sample": sample}

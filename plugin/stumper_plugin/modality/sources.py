@@ -1,0 +1,59 @@
+"""The files of the clips in the sample, as the manager sends them."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import Any
+
+from django.db import transaction
+from pydantic import BaseModel
+
+from stumper import InputError
+from stumper._formats.atomic import replacing
+from stumper._home import Home
+from stumper._instances import USED_FOR, Digest, Name, SourceKind
+from stumper_plugin.modality import excerpts
+from stumper_plugin.modality.study import has_begun
+from stumper_plugin.models import Study
+
+PAGE = 1000
+
+
+class Sources(BaseModel):
+    clip: Name
+    sources: dict[SourceKind, Digest]
+
+
+def wanted(study: Study, after: int) -> list[dict[str, Any]]:
+    clips = study.clips.filter(pk__in=study.instances.filter(sampled=True).values("clip"), pk__gt=after)
+    return [dict(each) for each in clips.order_by("pk").values("id", "name", "sources")[:PAGE]]
+
+
+def receive(digest: str, chunks: Iterable[bytes]) -> None:
+    found = hashlib.sha256()
+    with replacing(Home.from_environment().source(digest)) as file:
+        for chunk in chunks:
+            found.update(chunk)
+            file.write(chunk)
+        if found.hexdigest() != digest:
+            raise InputError("the file changed or was cut off on its way; add it again")
+
+
+@transaction.atomic
+def attach(study: Study, sent: Sources) -> list[str]:
+    """Returns the replaced kinds of file whose earlier cuts stay, since people may have seen them."""
+    study.lock()
+    clip = study.clips.filter(name=sent.clip).first()
+    if clip is None or not all(
+        Home.from_environment().source(each).exists() for each in sent.sources.values()
+    ):
+        raise InputError(f"the clip {sent.clip}, or one of its files, has not been sent")
+    replaced = [kind for kind, digest in sent.sources.items() if clip.sources.get(kind, digest) != digest]
+    clip.sources |= sent.sources
+    clip.save(update_fields=["sources"])
+    sampled, begun = clip.instances.filter(sampled=True), has_begun(study)
+    if not begun:
+        for instance in sampled:
+            excerpts.discard(instance)
+    cut = {modality for parts in sampled.values_list("parts", flat=True) for modality in parts}
+    excerpts.ask_for(sampled)
+    return [kind for kind in replaced if cut & USED_FOR[kind]]

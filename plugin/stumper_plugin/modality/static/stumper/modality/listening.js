@@ -1,0 +1,39 @@
+// Enough of the clip: a player may stop a moment before its end.
+const ENOUGH = 0.95;
+
+/**
+ * Follows how much of the clip has really been played. Jumping to its end does not count.
+ * @param {import("../panel.js").Panel} panel
+ * @returns {() => boolean}
+ */
+export function requireListening(panel) {
+  const isOurs = (audio) => audio.src?.endsWith(panel.task.data.audio);
+  let heard = 0;
+
+  function show() {
+    const text = heard >= ENOUGH ? "You have heard it all." : `Heard so far: ${Math.floor(100 * heard)}%`;
+    if (panel.part("heard").textContent !== text) panel.part("heard").textContent = text;
+  }
+
+  // The event does not bubble, so it is caught on its way down.
+  document.addEventListener(
+    "timeupdate",
+    ({ target: audio }) => {
+      if (!isOurs(audio) || !audio.duration) return;
+      const { played } = audio;
+      const parts = Array.from({ length: played.length }, (_, at) => played.end(at) - played.start(at));
+      heard = Math.max(heard, parts.reduce((sum, part) => sum + part, 0) / audio.duration);
+      show();
+    },
+    { capture: true, signal: panel.signal },
+  );
+  panel.part("play").addEventListener("click", () => {
+    const player = window.Htx.annotationStore.selected.names.get("audio")._ws;
+    if (player?.playing) player.pause();
+    else player?.play();
+    // Enter would press this button again, and not submit.
+    panel.draw();
+  });
+  show();
+  return () => heard >= ENOUGH;
+}

@@ -1,0 +1,117 @@
+"""A modality study's results in words."""
+
+from stumper._cli.output import out, table
+from stumper._cli.views import Result, problems
+
+_MOST_CAUSES = 6
+
+
+def added(result: Result) -> None:
+    problems(result["problems"])
+    out.print(
+        f"Questions added: {result['added']}. Changed: {result['changed']}. "
+        f"Already there: {result['duplicates']}. Rows left out: {result['left_out']}."
+    )
+    out.print(_sample(result))
+    clips = result["clips"]
+    out.print(f"The sample has {clips['sampled']} clips, and files were sent for {clips['sent']}.")
+    if without := clips["without_files"]:
+        out.print(
+            f"No file was found for {len(without)} of them, such as {', '.join(without[:3])}. "
+            "Run `stumper add` with the folder that holds them."
+        )
+
+
+def nothing_added(result: Result) -> str:
+    return "" if result["questions"] else "no usable question was found; add a table of questions"
+
+
+def _sample(study: Result) -> str:
+    sample = study["sample"]
+    return (
+        f"The study has {study['questions']} questions. Sampled: {sample['random']} at random"
+        + f", and {sample['ood']} out of distribution" * bool(sample["ood"])
+        + "."
+        + f" With no gold answer: {study['without_gold']}." * bool(study["without_gold"])
+        + f" Added after the sample was fixed: {study['too_late']}." * bool(study["too_late"])
+    )
+
+
+def status(study: Result, annotators: str) -> None:
+    out.print(f"{_sample(study)} {annotators}")
+    if not study["questions"]:
+        out.print("Start with `stumper add`.")
+    if study["cuts_due"]:
+        out.print(f"Questions waiting for a worker to cut their media: {study['cuts_due']}.")
+    if study["rounds"]:
+        last = study["rounds"][-1]
+        out.print(f"Round {last['number']}, {'finished' if last['finished'] else 'running'}")
+        columns = ("name", "people", "votes", "seen_before", "solvable", "unsolvable", "pending", "filtered")
+        table(
+            ["Group", *(name.replace("_", " ").capitalize() for name in columns[1:])],
+            [[group[name] for name in columns] for group in study["groups"]],
+        )
+        out.print(
+            f"Solved by a single modality: {study['solved_alone']}. By none: {study['unsolved_alone']}."
+        )
+    for each in study["thresholds"]:
+        out.print(
+            f"Solvable means {each['correct']} of {each['votes']} right for {each['questions']} questions "
+            f"with {each['options']} options. Guessing reaches that {each['chance']:.1%} of the time."
+        )
+    for each in study["absent"][:_MOST_CAUSES]:
+        out.print(
+            f"No {each['modality']} for {each['questions']} questions, such as on "
+            f"{', '.join(each['clips'])}: {each['reason']}."
+        )
+    if len(study["absent"]) > _MOST_CAUSES:
+        out.print("Media are missing for further causes, which --json lists.")
+
+
+def unfinished(result: Result) -> str:
+    return "Votes on a question that are not over; those still undecided get no label"
+
+
+def afterwards(settings: Result) -> str:
+    return (
+        f"If over {settings['escalate_above']:g}% of questions are unsolved, pairs or triples follow; "
+        "`escalate_above: 100` stops that."
+    )
+
+
+def suspects(found: list[Result]) -> None:
+    for each in found:
+        instance(each)
+        out.print()
+    out.print(
+        "For each, run `stumper correct STUDY ID LETTER` or `stumper drop STUDY ID`."
+        if found
+        else "No gold answer is suspect."
+    )
+
+
+def instance(found: Result) -> None:
+    span = f"{found['start']:g} s to " + ("its end" if found["end"] is None else f"{found['end']:g} s")
+    out.print(f"{found['id']} ({found['clip']}, {span}): {found['question']}", style="bold")
+    labels = found["labels"]
+    rows = [
+        [chr(ord("A") + at), "gold" * (at == found["answer"]), text]
+        + [each["votes_by_option"][at] for each in labels.values()]
+        for at, text in enumerate(found["options"])
+    ]
+    words = {True: "solvable", False: "unsolvable", None: "pending"}
+    outcomes = [each["filtered"] or words[each["solvable"]] for each in labels.values()]
+    table(["", "", "Option", *labels], [*rows, ["", "", "", *outcomes]])
+
+
+def export(result: Result) -> None:
+    out.print(
+        f"Exported to {result['out']}{'' if result['finished'] else ', from a study that is not finished'}. "
+        f"Questions: {result['instances']}. Votes: {result['votes']}. Labels: {result['labels']}. "
+        f"With no label: {result['unlabelled']}."
+    )
+
+
+def simulated(result: Result) -> None:
+    out.print(f"Simulated annotators: {result['annotators']}. Answers given: {result['answers']}.")
+    out.print("The study is finished." if result["finished"] else "It is not finished: see `stumper status`.")

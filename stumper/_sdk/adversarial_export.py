@@ -1,0 +1,90 @@
+"""An adversarial study's files, in VQA v2's form. docs/export.md describes them."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from stumper._formats import vqa_export
+from stumper._formats.atomic import write_bytes
+from stumper._formats.records import streaming
+from stumper._rules.split import split_of_image
+from stumper._sdk.api import Api
+
+NAMES = ("images*", "round[0-9]*")
+
+
+def has_data(status: dict[str, Any]) -> bool:
+    return bool(status["rounds"])
+
+
+def write(
+    api: Api,
+    study: str,
+    out: Path,
+    manifest: dict[str, Any],
+    status: dict[str, Any],
+    progress: Callable[[int, int], None],
+) -> dict[str, Any]:
+    rounds = _write_questions(api, study, out, manifest, status["rounds"])
+    # After the questions, so that every image they name is there even while the study runs.
+    images = _write_images(
+        api, study, out, manifest["settings"], lambda done: progress(done, status["images"])
+    )
+    return {"images": images, "rounds": rounds}
+
+
+def _write_questions(
+    api: Api, study: str, out: Path, manifest: dict[str, Any], rounds: list[dict[str, Any]]
+) -> list[dict[str, Any]]:
+    counts: Counter[tuple[int, str]] = Counter()
+    with ExitStack() as files:
+        # Empty sets are written too, so that none is left over from an earlier export.
+        writers = {
+            (round["number"], name, key): files.enter_context(
+                streaming(
+                    out / f"round{round['number']}" / f"{name}_{key}.json",
+                    key,
+                    vqa_export.header(manifest, round["number"], name),
+                )
+            )
+            for round in rounds
+            for name, keys in vqa_export.SETS.items()
+            for key in keys
+        }
+        for record in api.pages(study + "records/"):
+            if record["round"] <= len(rounds):
+                name = vqa_export.set_of(record)
+                counts[record["round"], name] += 1
+                for key in vqa_export.SETS[name]:
+                    writers[record["round"], name, key](vqa_export.ROWS[key](record))
+    return [
+        {
+            "number": round["number"],
+            "finished": round["finished"],
+            "questions": {name: counts[round["number"], name] for name in vqa_export.SETS},
+        }
+        for round in rounds
+    ]
+
+
+def _write_images(
+    api: Api, study: str, out: Path, settings: dict[str, Any], progress: Callable[[int], None]
+) -> int:
+    done, shares = 0, settings["split"]
+    with streaming(out / "images.json", "images", {}) as write:
+        for medium in api.pages(study + "media/"):
+            if medium["round"] is None:
+                continue
+            stored = medium["file_name"]
+            path = out / "images" / vqa_export.image_name(medium["id"], stored)
+            # A stored name starts with the digest of the file, so an earlier download can be checked.
+            if not (path.exists() and stored.startswith(hashlib.sha256(path.read_bytes()).hexdigest())):
+                write_bytes(path, api.send("GET", f"{study}media/{stored}/").content)
+            split = split_of_image(stored, settings["seed"], shares["train"], shares["val"])
+            write({**medium, "file_name": path.name, "split": split})
+            done += 1
+            progress(done)
+    return done

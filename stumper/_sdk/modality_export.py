@@ -1,0 +1,87 @@
+"""A modality study's votes and labels. docs/modality.md describes the files."""
+
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from stumper._formats.atomic import write_bytes
+from stumper._formats.csv_files import as_csv
+from stumper._sdk.api import Api
+
+Row = dict[str, Any]
+
+_COLUMNS = {
+    "labels": "id modality solvable sample split correct_votes valid_votes votes_needed chance gold "
+    "simulated",
+    "unlabelled": "id modality reason detail",
+    "votes": "item worker label id modality option correct answerable seen_before place seconds fully_voted "
+    "simulated",
+}
+NAMES = ("instances.jsonl", *(f"{name}.csv" for name in _COLUMNS))
+
+
+def has_data(status: Row) -> bool:
+    return any(status["sample"].values())
+
+
+def as_instance(record: Row) -> Row:
+    """A server's record as users get it: under their own id, with its labels by modality."""
+    labels = {
+        each["modality"]: {k: v for k, v in each.items() if k != "modality"} for each in record["ballots"]
+    }
+    rest = {name: value for name, value in record.items() if name not in ("id", "key", "ballots")}
+    return {"id": record["key"], **rest, "labels": labels}
+
+
+def write(
+    api: Api, study: str, out: Path, manifest: Row, status: Row, progress: Callable[[int, int], None]
+) -> Row:
+    instances = []
+    for record in api.pages(study + "records/"):
+        instances.append(as_instance(record))
+        progress(len(instances), sum(status["sample"].values()))
+    write_bytes(out / "instances.jsonl", "".join(json.dumps(each) + "\n" for each in instances).encode())
+    counts = {"instances": len(instances)}
+    for name, rows_of in (("votes", _votes), ("labels", _labels), ("unlabelled", _unlabelled)):
+        columns = _COLUMNS[name].split()
+        rows = [[_cell(row[column]) for column in columns] for each in instances for row in rows_of(each)]
+        write_bytes(out / f"{name}.csv", as_csv(columns, rows))
+        counts[name] = len(rows)
+    running = status["cuts_due"] or not all(each["finished"] for each in status["rounds"])
+    return {**counts, "finished": bool(status["rounds"]) and not running}
+
+
+def _cell(value: object) -> object:
+    return int(value) if isinstance(value, bool) else value
+
+
+def _votes(instance: Row) -> Iterator[Row]:
+    for modality, label in instance["labels"].items():
+        for vote in label["votes"]:
+            names = {
+                "item": f"{instance['id']}/{modality}",
+                "worker": vote["annotator"],
+                "modality": modality,
+            }
+            yield instance | vote | names | {"place": vote["order"].index(vote["option"])}
+
+
+def _labels(instance: Row) -> Iterator[Row]:
+    for modality, label in instance["labels"].items():
+        if label["solvable"] is not None:
+            simulated = any(vote["simulated"] for vote in label["votes"])
+            yield instance | label | {"modality": modality, "simulated": simulated}
+
+
+def _unlabelled(instance: Row) -> Iterator[Row]:
+    for modality, detail in instance["absent"].items():
+        yield instance | {"modality": modality, "reason": "absent", "detail": detail}
+    for modality, label in instance["labels"].items():
+        if label["solvable"] is None:
+            detail = f"valid votes: {label['valid_votes']}"
+            yield instance | {
+                "modality": modality,
+                "reason": label["filtered"] or "pending",
+                "detail": detail,
+            }

@@ -1,0 +1,65 @@
+"""Simulated lookers, readers and listeners. They perceive nothing, and are told the gold answer or guess."""
+
+import random
+import re
+from collections.abc import Callable
+from typing import Any
+
+from stumper._errors import InputError
+from stumper._rules.modalities import VERBS
+from stumper._rules.sampling import is_drawn
+from stumper._simulation.browser import Browser, Task
+from stumper._simulation.crowd import Crowd, is_filling
+
+MOST_PEOPLE = 200
+# Near the paper's share of questions that each modality solves.
+_SOLVED_PERCENT = 62
+_ACCURACY = 0.9
+_SEEN_BEFORE = 0.02
+
+
+class Viewers(Crowd):
+    def rehearse(self, size: int | None, progress: Callable[[int, int], None]) -> dict[str, Any]:
+        """With no size, people are invited as `status` asks for them."""
+        status = self._settled_status(_awaited)
+        if not status["rounds"]:
+            raise InputError(f"{self._study.name} has no questions with media yet; add some first")
+        # An earlier run's people come back, since the study counts on them.
+        wanted = size or status["simulated_annotators"]
+        while True:
+            while len(self._browsers) < wanted:
+                self.recruit(None)
+            worked = bool(self._browsers) and self.work(progress)
+            status = self._settled_status(_awaited)
+            short = sum(status["people_needed"].values())
+            if not worked and not short and not self._browsers and not status["rounds"][-1]["finished"]:
+                # People who are invited and absent hide the need.
+                short = self._study.settings["votes"] * len(status["groups"])
+            wanted = size or min(MOST_PEOPLE, wanted + short)
+            if not worked and wanted == len(self._browsers):
+                finished = status["rounds"][-1]["finished"]
+                return {"annotators": wanted, "answers": len(self._done), "finished": finished}
+
+    def _do(self, browser: Browser, task: Task) -> str:
+        # Only the manager's side knows the gold answer.
+        [record] = self._study._api.get(self._study._path + "records/", task=task["id"])
+        seed, stage = self._study.settings["seed"], task["stumper"]["stage"]
+        shown = {modality for modality, verb in VERBS.items() if verb in stage.split("+")}
+        luck = random.Random(f"{seed}:{record['key']}:{self._browsers.index(browser)}")
+        solves, seen = any(each <= shown for each in _solving(record, seed)), luck.random() < _SEEN_BEFORE
+        knows = (solves or seen) and luck.random() < _ACCURACY
+        option = record["options"][record["answer_in_file"]] if knows else luck.choice(record["options"])
+        browser.choose(task, option, answerable=solves, seen_before=seen)
+        return str(stage)
+
+
+def _solving(record: dict[str, Any], seed: int) -> list[set[str]]:
+    """The sets of modalities that are enough: those in the column `written_for`, or else made-up ones."""
+    if written := re.findall(r"[a-z+]+", record["columns"].get("written_for", "").lower()):
+        return [set(each.split("+")) for each in written]
+    alone = [{str(each)} for each in VERBS if is_drawn(seed, each, record["key"], _SOLVED_PERCENT)]
+    return alone or [{"image", "text"}, {"image", "audio"}]
+
+
+def _awaited(status: dict[str, Any]) -> object:
+    return status["cuts_due"] + status["jobs_due"] or is_filling(status)

@@ -1,0 +1,90 @@
+"""Simulated writers and verifiers."""
+
+from collections.abc import Callable, Sequence
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, Any
+
+from stumper._errors import ServerError
+from stumper._simulation.browser import Browser, Refusal, Task
+from stumper._simulation.crowd import Crowd, is_filling
+from stumper._simulation.script import Line, Script
+
+if TYPE_CHECKING:
+    from stumper._sdk.study import Study
+
+_ASKS_OF_A_SLOW_MODEL = 10
+
+
+class Writers(Crowd):
+    def __init__(self, study: "Study", script: Script, roles: Sequence[str | None]) -> None:
+        super().__init__(study)
+        self._script = script
+        self._unanswered: list[int] = []
+        for role in roles:
+            self.recruit(role)
+
+    def finish(
+        self, progress: Callable[[int, int], None] | None, watch: Callable[[dict[str, Any]], None]
+    ) -> dict[str, Any]:
+        """Works round after round, until what is left needs other people, more images or a manager."""
+        while True:
+            status = self._settled_status(lambda status: _awaited(status, watch))
+            if not self.work(progress):
+                break
+        return {
+            "annotators": len(self._browsers),
+            "tasks_written": self._done.count("write"),
+            "tasks_verified": self._done.count("verify"),
+            "questions_not_asked": self._script.unasked,
+            "asks_without_answer": len(self._unanswered),
+            "finished": status["rounds"][-1]["finished"],
+        }
+
+    def _do(self, browser: Browser, task: Task) -> str:
+        return (self._write if task["stumper"]["stage"] == "write" else self._verify)(browser, task)
+
+    def _verify(self, browser: Browser, task: Task) -> str:
+        # Only the manager's side knows which question of the script this is.
+        [record] = self._study._api.get(self._study._path + "records/", task=task["id"])
+        browser.answer(task, *self._script.next_answer(record))
+        return "verify"
+
+    def _write(self, browser: Browser, task: Task) -> str:
+        image, progress = PurePosixPath(task["data"]["image"]).name, task["stumper"]
+        if progress["attempts"] and not (last := progress["attempts"][-1])["verdict"]:
+            progress = browser.judge(task, last["number"], "unsure")
+        while progress["tries_left"]:
+            line = self._script.next_line(image)
+            if line is None:
+                self._study._api.post(f"{self._study._path}tasks/{task['id']}/close/")
+                browser.skip(task)
+                return "closed"
+            if attempt := self._ask(browser, task, line):
+                if objection := line.objection(attempt["model_answer"]):
+                    browser.answer(task, *objection, attempt=attempt["number"])
+                    return "write"
+                progress = browser.judge(task, attempt["number"], "correct")
+        browser.submit(task)
+        return "write"
+
+    def _ask(self, browser: Browser, task: Task, line: Line) -> dict[str, Any] | None:
+        """Returns nothing for a question that has been asked before."""
+        for _ in range(_ASKS_OF_A_SLOW_MODEL):
+            try:
+                return dict(browser.ask(task, line.question)["attempts"][-1])
+            except Refusal as refusal:
+                if refusal.code == "repeated":
+                    return None
+                if refusal.code != "no_answer" or self._stop.wait(1):
+                    raise
+                self._unanswered.append(task["id"])
+        raise ServerError("the model keeps failing to answer; see `stumper status` and the backend's log")
+
+
+def _awaited(status: dict[str, Any], watch: Callable[[dict[str, Any]], None]) -> object:
+    waits_for = status["next_round"] and status["next_round"]["waits_for"]
+    if waits_for == "training" and status["images_waiting"]:
+        watch(next(job for job in status["model_jobs"] if job["purpose"] == "training"))
+        # Training may take any time, so each look at it counts as news.
+        return object()
+    return status["jobs_due"] or waits_for == "opening" or is_filling(status)
