@@ -9,6 +9,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.helpers import pictures
 from tests.server.harness import Server, postgres
+from tests.server.viewers import cut, question, write_data_set
 
 _numbers = count(1)
 
@@ -70,6 +71,32 @@ def chromium():
 
 
 @pytest.fixture
+def visit(chromium, server):
+    """Opens a link in a new profile. `page.faults` collects errors, dialogs and requests to other hosts."""
+
+    def visit(link, color_scheme="light", width=1366, on_response=None):
+        page = chromium.new_context(
+            viewport={"width": width, "height": 768}, color_scheme=color_scheme
+        ).new_page()
+        page.faults = faults = []
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.on(
+            "request",
+            lambda each: each.url.startswith((server.url, "blob:", "data:")) or faults.append(each.url),
+        )
+        if on_response:
+            page.on("response", on_response)
+        page.goto(link)
+        return page
+
+    yield visit
+    for context in chromium.contexts:
+        context.close()
+
+
+@pytest.fixture
 def new_study(tiny_model, tmp_path):
     def new_study(server, images=1, **settings):
         name = f"study-{next(_numbers)}"
@@ -81,3 +108,19 @@ def new_study(tiny_model, tmp_path):
         return study
 
     return new_study
+
+
+@pytest.fixture
+def modality_study(tmp_path):
+    """Each question gets a clip of its own, unless it names one. A number stands for that many questions."""
+
+    def modality_study(server, questions=1, **settings):
+        name = f"study-{next(_numbers)}"
+        study = server.client.create({"name": name, "kind": "modality", "fully_voted": 0, **settings})
+        rows = list(map(question, range(questions))) if isinstance(questions, int) else questions
+        if rows:
+            assert study.add(write_data_set(tmp_path / name, rows))["problems"] == []
+            cut(study)
+        return study
+
+    return modality_study

@@ -1,56 +1,13 @@
-"""The pages in Chromium. Set STUMPER_SCREENSHOTS to a folder to keep pictures of them."""
-
-import os
-from pathlib import Path
+"""The adversarial study's pages in Chromium."""
 
 import pytest
 from playwright.sync_api import expect
 
 from stumper._demo.photos import sample_photos
 from tests.helpers import eventually
+from tests.server.pages import MARKUP, as_manager, keep_picture, look, part
 from tests.server.people import exported, people, settled, slots, stump
 from tests.server.rounds import trained, training
-
-MARKUP = "Is <img src=x onerror=alert(1)><b>it</b> worth $5, $image or {{7*7}} &amp; more?"
-
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture
-def visit(chromium, server):
-    """Opens a link in a new profile. `page.faults` collects errors, dialogs and requests to other hosts."""
-
-    def visit(link, color_scheme="light"):
-        page = chromium.new_context(
-            viewport={"width": 1366, "height": 768}, color_scheme=color_scheme
-        ).new_page()
-        page.faults = faults = []
-        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on(
-            "request",
-            lambda each: each.url.startswith((server.url, "blob:", "data:")) or faults.append(each.url),
-        )
-        page.goto(link)
-        return page
-
-    yield visit
-    for context in chromium.contexts:
-        context.close()
-
-
-def as_manager(server, visit):
-    page = visit(f"{server.url}/user/login/")
-    page.locator("#email").fill(server.login["email"])
-    page.locator("#password").fill(server.login["password"])
-    page.keyboard.press("Enter")
-    page.wait_for_url(f"{server.url}/")
-    return page
-
-
-def part(page, name):
-    return page.locator(f"[data-part={name}]")
 
 
 def type_into(page, label, text):
@@ -63,18 +20,6 @@ def type_into(page, label, text):
 def judge(page, key):
     expect(part(page, "exchange")).to_be_focused()
     page.keyboard.press(key)
-
-
-def look(page, name):
-    page.wait_for_function("document.querySelector('#stumper-picture img')?.naturalWidth > 0")
-    expect(page.locator("#stumper-picture canvas").first).to_be_visible()
-    keep_picture(page, name)
-
-
-def keep_picture(page, name):
-    if folder := os.environ.get("STUMPER_SCREENSHOTS"):
-        page.wait_for_timeout(500)
-        page.screenshot(path=Path(folder, f"{name}.png"))
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])

@@ -1,0 +1,35 @@
+"""Short ways to use a page in Chromium. Set STUMPER_SCREENSHOTS to a folder to keep pictures of them."""
+
+import os
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+MARKUP = "Is <img src=x onerror=alert(1)><b>it</b> worth $5, $image or {{7*7}} &amp; more?"
+
+expect.set_options(timeout=60_000)
+
+
+def as_manager(server, visit):
+    page = visit(f"{server.url}/user/login/")
+    page.locator("#email").fill(server.login["email"])
+    page.locator("#password").fill(server.login["password"])
+    page.keyboard.press("Enter")
+    page.wait_for_url(f"{server.url}/")
+    return page
+
+
+def part(page, name):
+    return page.locator(f"[data-part={name}]")
+
+
+def look(page, name):
+    page.wait_for_function("document.querySelector('#stumper-picture img')?.naturalWidth > 0")
+    expect(page.locator("#stumper-picture canvas").first).to_be_visible()
+    keep_picture(page, name)
+
+
+def keep_picture(page, name):
+    if folder := os.environ.get("STUMPER_SCREENSHOTS"):
+        page.wait_for_timeout(500)
+        page.screenshot(path=Path(folder, f"{name}.png"))

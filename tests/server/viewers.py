@@ -1,0 +1,75 @@
+"""Short ways to make a video data set, to answer its questions and to read the result."""
+
+import csv
+import json
+
+from stumper._simulation.browser import Browser
+from tests.clips import write_clip
+from tests.helpers import eventually
+from tests.server.people import settled
+
+OPTIONS = ["right", "wrong 1", "wrong 2", "wrong 3", "wrong 4"]
+
+
+def question(number, clip=None, options=OPTIONS, **columns):
+    return {
+        "id": f"q{number}",
+        "clip": clip or f"clip-{number}",
+        "question": f"Question {number}?",
+        **{f"option{place}": text for place, text in enumerate(options, 1)},
+        "answer": "A",
+        **columns,
+    }
+
+
+def write_data_set(folder, rows, media=True):
+    """Clips that are in the folder already stay as they are."""
+    folder.mkdir(exist_ok=True)
+    (folder / "questions.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    for clip in {row["clip"] for row in rows if media and not any(folder.glob(f"{row['clip']}.*"))}:
+        write_clip(folder / f"{clip}.mp4", seconds=1)
+        (folder / f"{clip}.srt").write_text("1\n00:00:00,100 --> 00:00:00,900\nAnn: Spoken words.\n")
+    return folder
+
+
+def cut(study):
+    eventually(lambda: not study.status()["cuts_due"], seconds=120)
+    return settled(study)
+
+
+def viewers(study, count, role=None):
+    """Simulated people, who need not wait while a clip plays. The study must be a rehearsal."""
+    invited = study._invite(count=count, role=role, simulated=True)
+    return [Browser(person["link"]) for person in invited]
+
+
+def vote(study, browser, option, **marks):
+    task = browser.next_task()
+    assert task, "this person was given no task"
+    browser.choose(task, option, **marks)
+    settled(study)
+    return task
+
+
+def work_through(study, browser, choose=lambda task: "right"):
+    done = []
+    while task := browser.next_task():
+        browser.choose(task, choose(task))
+        settled(study)
+        done.append(task)
+    return done
+
+
+def tables(study, folder):
+    """The export's tables by name, with the instances by id."""
+    study.export(folder)
+    found = {}
+    for path in folder.glob("*.csv"):
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            found[path.stem] = list(csv.DictReader(file))
+    instances = map(json.loads, (folder / "instances.jsonl").read_text().splitlines())
+    return {**found, "instances": {each["id"]: each for each in instances}}
+
+
+def columns(rows, *names):
+    return sorted(tuple(row[name] for name in names) for row in rows)
