@@ -27,7 +27,8 @@ def create(
     from stumper._formats.study_file import read_study_file
 
     settings, client = read_study_file(file), stumper.Stumper()
-    with step(err, "Loading the study's models (a download the first time)"):
+    loading = "Loading the study's models (a download the first time)"
+    with step(err, loading if settings.kind == "adversarial" else "Creating the study"):
         study = client.create(settings.model_dump())
     show(
         study.settings,

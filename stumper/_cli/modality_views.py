@@ -14,12 +14,16 @@ def added(result: Result) -> None:
     )
     out.print(_sample(result))
     clips = result["clips"]
-    out.print(f"The sample has {clips['sampled']} clips, and files were sent for {clips['sent']}.")
+    out.print(f"The sample has {_some(clips['sampled'], 'clip')}, and files were sent for {clips['sent']}.")
     if without := clips["without_files"]:
         out.print(
-            f"No file was found for {len(without)} of them, such as {', '.join(without[:3])}. "
+            f"The study has no file for {len(without)} of them, such as {', '.join(without[:3])}. "
             "Run `stumper add` with the folder that holds them."
         )
+
+
+def _some(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def nothing_added(result: Result) -> str:
@@ -29,7 +33,7 @@ def nothing_added(result: Result) -> str:
 def _sample(study: Result) -> str:
     sample = study["sample"]
     return (
-        f"The study has {study['questions']} questions. Sampled: {sample['random']} at random"
+        f"The study has {_some(study['questions'], 'question')}. Sampled: {sample['random']} at random"
         + f", and {sample['ood']} out of distribution" * bool(sample["ood"])
         + "."
         + f" With no gold answer: {study['without_gold']}." * bool(study["without_gold"])
@@ -48,7 +52,7 @@ def status(study: Result, annotators: str) -> None:
         out.print(f"Round {last['number']}, {'finished' if last['finished'] else 'running'}")
         columns = ("name", "people", "votes", "seen_before", "solvable", "unsolvable", "pending", "filtered")
         table(
-            ["Group", *(name.replace("_", " ").capitalize() for name in columns[1:])],
+            ["Group", *(name.removesuffix("_before").capitalize() for name in columns[1:])],
             [[group[name] for name in columns] for group in study["groups"]],
         )
         out.print(
@@ -56,12 +60,13 @@ def status(study: Result, annotators: str) -> None:
         )
     for each in study["thresholds"]:
         out.print(
-            f"Solvable means {each['correct']} of {each['votes']} right for {each['questions']} questions "
-            f"with {each['options']} options. Guessing reaches that {each['chance']:.1%} of the time."
+            f"Solvable means {each['correct']} of {each['votes']} right for "
+            f"{_some(each['questions'], 'question')} with {each['options']} options. "
+            f"Guessing reaches that {each['chance']:.1%} of the time."
         )
     for each in study["absent"][:_MOST_CAUSES]:
         out.print(
-            f"No {each['modality']} for {each['questions']} questions, such as on "
+            f"No {each['modality']} for {_some(each['questions'], 'question')}, such as on "
             f"{', '.join(each['clips'])}: {each['reason']}."
         )
     if len(study["absent"]) > _MOST_CAUSES:

@@ -22,6 +22,9 @@ _TIMING = re.compile(rf"\s*{_STAMP}\s*-+>\s*{_STAMP}(?:\s|$)")
 _MEANT_AS_TIMING = re.compile(r"\s*[\d:.,\-? ]*\d:\w[\w:.,]*\s*-+>")
 # VTT's <v Name>, which some files write as <v.name>, and TVQA's (Name:).
 _SPEAKER = re.compile(r"<v(?:\.([^\s>]+))?(?:\s+([^>]*))?>|\(([^():]{1,40}):\)")
+# Tags, and overrides such as {\an8}. pysubs2 would also remove words, as in {laughs}.
+_STYLE = re.compile(r"</?[a-zA-Z][^<>]*>|<[\d:.]+>|\{\\[^{}]*\}")
+_BREAK = re.compile(r"\\[Nnh]")
 _NO_NAME = "UNKNAME"
 
 
@@ -83,8 +86,7 @@ def _said(start: float, end: float, body: str) -> Iterator[Line]:
     parts = ["", "", "", *_SPEAKER.split(body)]
     for at in range(0, len(parts), 4):
         style, voice, name, text = parts[at : at + 4]
-        untagged = re.sub(r"</?[a-zA-Z][^<>]*>|<[\d:.]+>", "", text)
-        if words := clean(html.unescape(pysubs2.SSAEvent(text=untagged).plaintext)):
+        if words := clean(html.unescape(_BREAK.sub(" ", _STYLE.sub("", text)))):
             speaker = clean(html.unescape(voice or name or style or "")).replace(_NO_NAME, "")
             yield Line(start=start, end=end, speaker=speaker, text=words)
 

@@ -168,7 +168,7 @@ def test_markup_stays_text_and_a_choice_survives_a_reload(server, modality_study
         assert shown_question(page) == MARKUP
         order = options_on(page)
         assert sorted(order) == sorted(options)
-        expect(page.locator("#stumper-subtitles", has_text="worth $5, $image")).to_have_count(
+        expect(page.locator("#stumper-subtitles", has_text="worth $5, $image or {{7*7}}")).to_have_count(
             int(group == "read")
         )
         choose(page, order[-1])
@@ -206,7 +206,7 @@ def test_a_triple_shows_all_three_modalities(server, modality_study, visit, refe
         vote(study, person, f"wrong {1 + number % 4}")
     page = visit(study.invite()[0]["link"], width=width)
     shown_question(page)
-    expect(page.locator(".stumper h1")).to_have_text("Look and read and listen, then answer")
+    expect(page.locator(".stumper h1")).to_have_text("Look, read and listen, then answer")
     expect(page.locator("#stumper-subtitles")).to_contain_text("Hildy!")
     listen(page)
     look(page, f"modality-triple-{width}")

@@ -73,6 +73,11 @@ def test_a_broken_cue_is_named_and_joins_no_other(read):
     assert [(each.row, each.left_out) for each in found.problems] == [(11, True)]
 
 
+def test_styling_goes_and_words_in_brackets_stay(read):
+    found = read("00:00:01,000 --> 00:00:02,000\n{\\an8}<font color=red>{laughs}</font> 1 < 2\\N[door]\n")
+    assert lines_of(found) == [(1, 2, "", "{laughs} 1 < 2 [door]")]
+
+
 def test_other_text_is_not_taken_for_subtitles(read):
     with pytest.raises(InputError, match="not SRT or VTT"):
         read("Zoë: A café, please.\n")

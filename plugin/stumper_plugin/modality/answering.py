@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from django.db.models import Exists, OuterRef, QuerySet
+from django.utils.text import get_text_list
 from pydantic import BaseModel, ConfigDict, Field
 
 from stumper import InputError
@@ -35,6 +36,12 @@ class Answering(StageRules):
         self.name = group_of(subset)
         self.verbs = [verb for modality, verb in VERBS.items() if modality in subset]
         self.label_config = showing.config_for(subset)
+
+    @property
+    def heading(self) -> str:
+        if not self.verbs:
+            return "Answer without the clip"
+        return f"{get_text_list(list(self.verbs), 'and')}, then answer".capitalize()
 
     def narrow(self, slots: QuerySet[Slot], annotator: Annotator) -> QuerySet[Slot]:
         if not annotator.role and not annotator.memberships.filter(stage__name=self.name).exists():

@@ -27,10 +27,19 @@ export function requireListening(panel) {
     },
     { capture: true, signal: panel.signal },
   );
-  panel.part("play").addEventListener("click", () => {
+  let retry;
+  function playOrPause() {
+    clearTimeout(retry);
+    if (panel.signal.aborted) return;
     const player = window.Htx.annotationStore.selected.names.get("audio")._ws;
-    if (player?.playing) player.pause();
-    else player?.play();
+    // A quick listener presses P before the clip has arrived.
+    if (!player?.loaded) retry = setTimeout(playOrPause, 100);
+    else if (player.playing) player.pause();
+    else player.play();
+  }
+
+  panel.part("play").addEventListener("click", () => {
+    playOrPause();
     // Enter would press this button again, and not submit.
     panel.draw();
   });
