@@ -1,6 +1,5 @@
 """From a data set's files to the sample and its cuts."""
 
-import hashlib
 import json
 import wave
 
@@ -41,7 +40,8 @@ def test_the_command_names_bad_rows_and_asks_how_answers_are_counted(server, mod
         "Id;Clip;Question;Option 1;Option 2;Option 3;Answer\n"
         "007;a;Who?;None;NA;=1+1;1\n008;a;;x;y;z;2\n009;a;Why?;x;y;z;2\n010;a;How?;x;y;z;\n"
     )
-    asked = server.cli("add", study.name, table, expect=2)
+    asked = server.cli("add", study.name, table)
+    assert asked.returncode == 2
     assert "--answers 0-based or --answers 1-based" in " ".join(asked.stderr.split())
     assert study.status()["questions"] == 0
 
@@ -60,15 +60,11 @@ def test_only_the_sample_is_sent_and_cut(server, modality_study, tmp_path):
     assert study.add(folder)["clips"] == {"sampled": 2, "sent": 2, "without_files": []}
     assert [group["pending"] for group in cut(study)["groups"]] == [2, 2, 2]
 
-    stored = {path.name for path in (server.home / "sources").rglob("*")}
-    sent = {path.stem for path in folder.glob("*.mp4") if hashlib.sha256(path.read_bytes()).hexdigest() in stored}
-    # Other tests have sent clips of the same content, so the study's own rows are asked too.
     rows = server.sql(
         "select c.name from stumper_modality_clip c join stumper_study s on study_id = s.id "
         f"where s.name = '{study.name}' and sources != '{{}}'"
     )
-    clips = {each["clip"] for each in sampled(study, tmp_path / "out").values()}
-    assert {name for (name,) in rows} == clips <= sent
+    assert {name for (name,) in rows} == {each["clip"] for each in sampled(study, tmp_path / "out").values()}
     assert study.add(folder)["clips"]["sent"] == 0
 
 

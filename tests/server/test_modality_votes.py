@@ -9,14 +9,14 @@ import stumper
 from stumper import InputError
 from stumper._simulation.browser import Browser
 from tests.server.people import at_once, people, refused, settled
-from tests.server.viewers import OPTIONS, columns, question, tables, viewers, vote, work_through
+from tests.server.viewers import OPTIONS, columns, cut, question, tables, viewers, vote, work_through
 
 READ = {"modalities": ["text"], "rehearsal": True}
 
 
-def votes(study, *options, **marks):
-    for person, option in zip(viewers(study, len(options)), options, strict=True):
-        vote(study, person, option, **marks)
+def votes(study, *options, role=None):
+    for person, option in zip(viewers(study, len(options), role), options, strict=True):
+        vote(study, person, option)
 
 
 def is_over(study):
@@ -92,17 +92,15 @@ def test_a_suspect_gold_answer_can_be_dropped_or_corrected(server, modality_stud
 def test_a_correction_asks_for_more_votes_where_those_given_no_longer_decide(
     server, modality_study, tmp_path
 ):
-    study = modality_study(server, **READ)
-    votes(study, "wrong 1", "wrong 1", "wrong 2", "wrong 1")
-    assert study.correct("q0", "C")["labels"]["text"]["solvable"] is False
-    study = modality_study(server, **READ)
-    votes(study, "right", "wrong 1", "right", "right")
+    study = modality_study(server, modalities=["image", "text"], rehearsal=True)
+    votes(study, "right", "right", "right", role="look")
+    votes(study, "wrong 1", "wrong 1", "wrong 2", role="read")
     assert is_over(study)
-    assert study.correct("q0", "B")["labels"]["text"]["solvable"] is False
-
-    study = modality_study(server, **READ, votes=7)
-    votes(study, *["right"] * 4)
+    corrected = study.correct("q0", "B")["labels"]
+    assert (corrected["image"]["solvable"], corrected["text"]["solvable"]) == (False, None)
+    votes(study, "wrong 1", role="read")
     assert is_over(study)
+    assert labels(study, tmp_path / "out") == [("image", "0", "0", "3"), ("text", "1", "3", "4")]
 
 
 def test_unsolved_questions_go_on_to_pairs_and_triples_with_new_people(each_server, modality_study, tmp_path):
@@ -197,8 +195,6 @@ def test_a_double_click_is_one_vote_and_a_made_up_option_is_none(each_server, mo
 def test_the_server_refuses_an_answer_that_left_no_time_to_listen(server, modality_study, reference):
     study = modality_study(server, 0, modalities=["audio"])
     study.add(reference / "clips")
-    from tests.server.viewers import cut
-
     cut(study)
     [person] = people(study, 1)
     task = person.next_task()
@@ -242,4 +238,4 @@ def test_a_simulated_crowd_finishes_a_study_whose_export_adds_up(
         assert own.count("1") >= 3 or own.count("0") >= 3
         assert len(own) == int(label["valid_votes"]) <= 5
         assert len(own) == 5 or not found["instances"][label["id"]]["fully_voted"]
-    assert stumper.aggregate(tmp_path / "out/votes.csv")["items"] == len(found["labels"])
+    assert stumper.aggregate(tmp_path / "out/votes.csv", tmp_path / "chosen.csv")["items"] == len(found["labels"])
