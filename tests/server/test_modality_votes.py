@@ -135,7 +135,9 @@ def test_unsolved_questions_go_on_to_pairs_and_triples_with_new_people(each_serv
 
 
 def test_few_unsolved_questions_go_on_only_if_the_manager_lowers_the_bar(server, modality_study):
-    study = modality_study(server, 2, modalities=["image", "text"], votes=1, escalate_above=50, rehearsal=True)
+    study = modality_study(
+        server, 2, modalities=["image", "text"], votes=1, escalate_above=50, rehearsal=True
+    )
     for person in viewers(study, 2):
         work_through(study, person, lambda task: "right" if "0" in task["data"]["question"] else "wrong 1")
     assert is_over(study)
@@ -238,4 +240,6 @@ def test_a_simulated_crowd_finishes_a_study_whose_export_adds_up(
         assert own.count("1") >= 3 or own.count("0") >= 3
         assert len(own) == int(label["valid_votes"]) <= 5
         assert len(own) == 5 or not found["instances"][label["id"]]["fully_voted"]
-    assert stumper.aggregate(tmp_path / "out/votes.csv", tmp_path / "chosen.csv")["items"] == len(found["labels"])
+    assert stumper.aggregate(tmp_path / "out/votes.csv", tmp_path / "chosen.csv")["items"] == len(
+        found["labels"]
+    )

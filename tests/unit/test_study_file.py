@@ -24,9 +24,10 @@ def test_two_lines_give_the_papers_study(read):
     assert not study.rehearsal
 
 
-def test_the_example_file_shows_the_defaults(read):
-    example = read_study_file(ROOT / "examples/study.yaml")
-    assert example.model_dump() == read(f"name: {example.name}\nkind: adversarial").model_dump()
+@pytest.mark.parametrize(("file", "kind"), [("study.yaml", "adversarial"), ("modality.yaml", "modality")])
+def test_the_example_files_show_the_defaults(read, file, kind):
+    example = read_study_file(ROOT / "examples" / file)
+    assert example.model_dump() == read(f"name: {example.name}\nkind: {kind}").model_dump()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
