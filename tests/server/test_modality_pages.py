@@ -155,6 +155,18 @@ def test_a_listener_must_play_the_clip_and_jumping_to_its_end_does_not_count(
     assert columns(votes, "option", "answerable", "seen_before") == [("0", "0", "1")]
 
 
+def test_someone_who_is_moved_finishes_their_task_and_lands_in_the_new_group(server, modality_study, visit):
+    study = modality_study(server, 2)
+    [invited] = study.invite(role="look")
+    page = visit(invited["link"])
+    first = shown_question(page)
+    study.assign(invited["name"], "read")
+    choose(page, "right", "y", "Enter")
+    expect(page.locator(".stumper h1")).to_have_text("Read, then answer")
+    assert shown_question(page) != first
+    assert page.faults == []
+
+
 def test_markup_stays_text_and_a_choice_survives_a_reload(server, modality_study, visit, tmp_path):
     options = [MARKUP, "None", "$question", "007", *(f"option {number}" for number in range(6))]
     study = modality_study(server, 0, modalities=["text"], question_only=True, votes=1)

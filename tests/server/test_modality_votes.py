@@ -8,7 +8,8 @@ import pytest
 import stumper
 from stumper import InputError
 from stumper._simulation.browser import Browser
-from tests.server.people import at_once, people, refused, settled
+from tests.helpers import eventually
+from tests.server.people import at_once, people, refused, settled, slots
 from tests.server.viewers import OPTIONS, columns, cut, question, tables, viewers, vote, work_through
 
 READ = {"modalities": ["text"], "rehearsal": True}
@@ -168,6 +169,16 @@ def test_nobody_meets_a_clip_in_a_second_modality_after_a_skip_or_a_move(each_se
     assert not {task["id"] for task in looked_at[:2]} & {task["id"] for task in later}
 
 
+def test_a_task_that_ran_out_still_bars_its_clip_in_another_modality(server, modality_study):
+    study = modality_study(server, modalities=["image", "text"], lease_minutes=0.05)
+    [invited] = study.invite(role="look")
+    person = Browser(invited["link"])
+    assert person.next_task()
+    eventually(lambda: "leased" not in slots(study, "look"))
+    study.assign(invited["name"], "read")
+    assert person.next_task() is None
+
+
 def test_people_who_arrive_at_once_are_spread_evenly_and_get_orders_of_their_own(each_server, modality_study):
     study = modality_study(each_server, question_only=True)
     crowd = people(study, 12)
@@ -210,7 +221,7 @@ def test_closing_early_labels_nothing_undecided_and_keeps_a_late_vote(server, mo
     votes(study, "right", "right")
     [late] = viewers(study, 1)
     task = late.next_task()
-    assert study.advance()["stage"] == "all"
+    assert study.advance()["ends_round"]
     assert is_over(study)
     assert columns(tables(study, tmp_path / "out")["unlabelled"], "reason") == [("too_few_votes",)]
     late.choose(task, "right")

@@ -29,8 +29,8 @@ def own_stage(request: AnnotatorRequest, project_id: object) -> Stage | None:
     )
     if stage is None or annotator.works_in(stage.name):
         return stage
-    # Someone whose role has just changed may finish the task that they hold.
-    return stage if (held := leases.held_slot(annotator)) and held.stage == stage else None
+    # Someone whose role has changed still has the page open. They finish their task, and are sent on.
+    return stage if annotator.exposures.filter(item__stage=stage, served_at__isnull=False).exists() else None
 
 
 @only("GET")

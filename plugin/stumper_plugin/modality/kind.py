@@ -4,7 +4,7 @@ from typing import Any
 
 from stumper._settings import ModalitySettings, StudySettings
 from stumper_plugin.kinds import Kind, StageRules
-from stumper_plugin.modality import excerpts, groups, status
+from stumper_plugin.modality import excerpts, groups, sampling, status
 from stumper_plugin.modality.answering import Answering
 from stumper_plugin.modality.escalation import escalate
 from stumper_plugin.modality.records import records
@@ -19,6 +19,7 @@ class Modality(Kind):
         return [Answering(subset) for subset in all_subsets(settings)]
 
     def on_update(self, study: Study) -> None:
+        sampling.draw(study)
         escalate(study)
 
     def place(self, annotator: Annotator) -> None:
