@@ -135,6 +135,8 @@ class Item(models.Model):
     task_id = models.IntegerField(unique=True)
     # Sent to annotators, so it holds only what they may see.
     data = models.JSONField()
+    # The lowest is handed out first.
+    rank = models.PositiveIntegerField()
     # Set while a worker has to look at the item.
     due_at = models.DateTimeField(null=True)
     settled = models.BooleanField(default=False)
@@ -178,7 +180,7 @@ class Slot(models.Model):
 
     item = models.ForeignKey(Item, models.PROTECT, related_name="slots")
     number = models.PositiveSmallIntegerField()
-    # Copies of the item's stage and its medium's number, so that one index finds the next slot.
+    # Copies of the item's stage and rank, so that one index finds the next slot.
     stage = models.ForeignKey(Stage, models.PROTECT, related_name="slots")
     rank = models.PositiveIntegerField()
     state = models.CharField(max_length=8, choices=State, default=State.OPEN)

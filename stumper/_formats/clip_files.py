@@ -57,12 +57,13 @@ class ClipFiles:
             elif file.suffix.lower() in image_files.SUFFIXES:
                 self._by_name["frames", clean(file.parent.name), True][file.parent] = None
 
-    def find(self, clip: str, kind: SourceKind) -> Path | None:
+    def find(self, clip: str, kind: SourceKind, has_namesake: bool = False) -> Path | None:
+        """Folders count only where they must, as when s1/ep01 has the namesake s2/ep01."""
         name = PurePosixPath(clip)
         exact, with_language = (self._by_name.get((kind, name.name, each)) for each in (True, False))
         found = list(exact or with_language or [])
         for depth in range(1, len(name.parts)):
-            if len(found) > 1:
+            if len(found) > 1 or has_namesake:
                 found = [path for path in found if _folders(path)[:depth] == name.parts[-2::-1][:depth]]
         if len(found) > 1:
             raise InputError(f"its {kind} could be {' or '.join(map(str, found[:3]))}; add only one of them")

@@ -59,13 +59,18 @@ def index_of(given: Given, notation: Notation) -> int | None:
     return index if 0 <= index < len(given.options) else None
 
 
+def fits(rows: Sequence[Given], notation: Notation) -> bool:
+    """Whether it reads every row, but for a slip or two."""
+    return sum(index_of(row, notation) is None for row in rows) <= len(rows) // 100
+
+
 def notation_of(rows: Sequence[Given], usual: Notation | None) -> Notation:
     """The notation that fits the most rows. `usual` is the format's own, and wins a tie."""
     read = {name: [index_of(row, name) for row in rows] for name in _READERS}
     misfits = {name: indices.count(None) for name, indices in read.items()}
     fewest = min(misfits.values())
     # A slip or two must not decide between two notations.
-    slips = 0 if fewest == 0 else fewest + len(rows) // 100
+    slips = fewest + len(rows) // 100
     fitting = [name for name in read if misfits[name] <= slips and misfits[name] < len(rows)]
     if not fitting or (usual and misfits[usual] == fewest):
         return usual or "text"

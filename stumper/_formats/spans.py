@@ -1,15 +1,32 @@
 """A question's time span, as people and data sets write it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from stumper._errors import InputError
 from stumper._formats.tables import first_of, text_of
 
-_STARTS, _ENDS = ("start", "start_time", "start_s"), ("end", "end_time", "end_s")
+_UNITS = ("", "_time", "_s", "_sec", "_seconds", "_(s)", "_(sec)", "_(seconds)", "_[s]")
+_STARTS = [name + unit for name in ("start", "begin") for unit in _UNITS]
+_ENDS = [name + unit for name in ("end", "stop") for unit in _UNITS]
 COLUMNS = ("ts", *_STARTS, *_ENDS)
-_TIME = re.compile(r"(?:(?:(\d{1,3}):)?(\d{1,4}):)?(\d{1,6}(?:[.,]\d*)?|\.\d+) ?s?")
+_TIME = re.compile(
+    r"(?:(?:(\d{1,3}):)?(\d{1,4}):)?(\d{1,6}(?:[.,]\d*)?|\.\d+|\d(?:\.\d+)?[eE][+-]?\d\d?) ?s?"
+)
+_LIKE_A_TIME = re.compile(r"(?<![a-z])(start|begin|end|stop|from|to|time|timestamps?|span)(?![a-z])")
+
+
+def doubt(columns: Collection[str]) -> str:
+    """What to say when a table may hold a time span that is not read."""
+    start, end = first_of(columns, _STARTS), first_of(columns, _ENDS)
+    unread = [name for name in columns if name not in COLUMNS and _LIKE_A_TIME.search(name)]
+    if "ts" in columns or (start and end) or not (start or end or unread):
+        return ""
+    lacking = " or ".join(["start"] * (not start) + ["end"] * (not end))
+    return f"it has no column named {lacking}, so the clip's own is used" + (
+        f"; {', '.join(unread)} is not read as a time" * bool(unread)
+    )
 
 
 def span_of(row: Mapping[str, Any]) -> tuple[float, float | None, str]:

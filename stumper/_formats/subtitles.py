@@ -19,7 +19,7 @@ from stumper._validation import validate
 
 _STAMP = r"(?:(\d{1,2}):)?(\d{1,2}:\d{1,2})(?:[.,:](\d{1,3}))?"
 _TIMING = re.compile(rf"\s*{_STAMP}\s*-+>\s*{_STAMP}(?:\s|$)")
-_MEANT_AS_TIMING = re.compile(r"\s*[\d:.,\-? ]*\d:\w[\w:.,]*\s*-+>")
+_MEANT_AS_TIMING = re.compile(r"\s*[\d:.,\-? ]*\d:\w[\w:.,]*\s*-+>|\s*(?:\d[\d:]+:\d\d[.,]\d{3}\D*){2}")
 # VTT's <v Name>, which some files write as <v.name>, and TVQA's (Name:).
 _SPEAKER = re.compile(r"<v(?:\.([^\s>]+))?(?:\s+([^>]*))?>|\(([^():]{1,40}):\)")
 # Tags, and overrides such as {\an8}. pysubs2 would also remove words, as in {laughs}.

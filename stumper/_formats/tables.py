@@ -137,6 +137,8 @@ def _csv_rows(lines: list[str], delimiter: str) -> Iterator[Numbered]:
         reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
         try:
             for cells in reader:
+                if delimiter == "\t" and any("\t" in cell and "\n" in cell for cell in cells):
+                    raise csv.Error("it would swallow the next row")
                 yield at + 1, cells
                 at = start + reader.line_num
         except csv.Error as error:

@@ -52,6 +52,8 @@ def read_questions(path: Path, notation: gold.Notation | None = None) -> Questio
 def parse_questions(path: Path, table: Table, notation: gold.Notation | None) -> Questions:
     layout = _Layout(table)
     found = Questions(layout.kind, {}, list(table.problems))
+    if doubt := spans.doubt(table.columns):
+        found.problems.append(Problem(None, doubt, left_out=False))
     drafts = []
     for number, row in table.rows:
         try:
@@ -60,7 +62,13 @@ def parse_questions(path: Path, table: Table, notation: gold.Notation | None) ->
             found.problems.append(Problem(number, str(error)))
     try:
         answered = [given for _, _, given, _ in drafts if given.answer]
-        notation = notation or gold.notation_of(answered, None if layout.kind == "questions" else "0-based")
+        usual: gold.Notation | None = None if layout.kind == "questions" else "0-based"
+        # The setting may be meant for another file of the same import.
+        if usual and notation and gold.fits(answered, usual) and not gold.fits(answered, notation):
+            reason = f"its answers are read as {usual}, as in any {layout.kind} file, and not as {notation}"
+            found.problems.append(Problem(None, reason, left_out=False))
+            notation = usual
+        notation = notation or gold.notation_of(answered, usual)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     first_rows: dict[str, int] = {}
@@ -92,7 +100,9 @@ def _notes(instance: InstanceRow) -> list[str]:
 def _option_columns(columns: Collection[str]) -> list[str]:
     found = {name: match for name in columns if (match := _OPTION.fullmatch(name))}
     numbered = sorted((name for name in found if found[name][1]), key=lambda name: int(found[name][1]))
-    return numbered or sorted(found)
+    # A column such as h, for height, is no option unless all the letters before it are there.
+    lettered = enumerate(sorted(found), ord("a"))
+    return numbered or [name for letter, name in lettered if name[-1] == chr(letter)]
 
 
 class _Layout:
@@ -118,11 +128,11 @@ class _Layout:
         if not clip or not question:
             raise InputError(f"it has no {'question' if clip else 'clip'}")
         options = self._options(row)
+        start, end, note = spans.span_of(row)
         if not self.id:
-            id = hashlib.sha256(json.dumps([clip, question, options]).encode()).hexdigest()[:12]
+            id = hashlib.sha256(json.dumps([clip, question, options, start, end]).encode()).hexdigest()[:12]
         elif not (id := text_of(row.get(self.id))):
             raise InputError(f"its {self.id} is empty")
-        start, end, note = spans.span_of(row)
         values = {
             # NExT-QA numbers the questions of each video from 0.
             "id": f"{clip}_{id}" if self.kind == "next-qa" and self.id == "qid" else id,

@@ -35,6 +35,9 @@ def _rows(sheet: Any) -> list[list[str]]:
 def _shown(value: object, number_format: str) -> str:
     if isinstance(value, datetime) and value.time() == time():
         return value.date().isoformat()
+    if isinstance(value, time) and "s" not in number_format.lower():
+        # Typing 0:12 stores twelve minutes past midnight.
+        return f"{value.hour}:{value.minute:02}"
     if isinstance(value, bool) or not isinstance(value, int | float):
         return "" if value is None else str(value)
     if "%" in number_format:

@@ -1,5 +1,6 @@
 """A span's sound as MP3, which every browser plays. Only the samples are carried over."""
 
+from collections import defaultdict
 from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
@@ -40,11 +41,14 @@ def sound_of(path: Path, start: float, end: float | None) -> Sound:
 def _decode(container: InputContainer, start: float, end: float) -> Samples:
     """Each piece goes where its own time puts it, since a track may start late or have gaps."""
     samples, filled = np.zeros((2, round((end - start) * RATE)), np.int16), None
-    resampler = av.AudioResampler("s16p", "stereo", RATE)
+    # A TV recording may change from stereo to 5.1, and a resampler takes only one form.
+    resamplers: dict[object, av.AudioResampler] = defaultdict(
+        lambda: av.AudioResampler("s16p", "stereo", RATE)
+    )
     # Decoders need a moment to settle after a seek.
     seek(container, start - 2)
     for frame in container.decode(container.streams.audio[0]):
-        for piece in resampler.resample(frame):
+        for piece in resamplers[frame.format.name, frame.layout.name, frame.rate].resample(frame):
             at = (
                 (filled or 0)
                 if piece.time is None

@@ -1,6 +1,6 @@
 """The subsets of modalities that people are shown, and when a study goes on to larger ones."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import combinations
 from typing import Literal
 
@@ -36,7 +36,17 @@ def solved(
     return True if any(found) else False if found and None not in found else None
 
 
-def goes_on(solved_alone: Iterable[bool | None], above_percent: float) -> bool:
+def solved_alone(verdicts: Sequence[Mapping[Subset, bool | None]]) -> list[bool | None]:
+    """Whether a single modality solves each instance. Nothing unless all the study's have a label for it.
+
+    One label could show that it is solved, but never that it is not, which would bias the share.
+    """
+    singles = {subset for each in verdicts for subset in each if len(subset) == 1}
+    labels = ([each.get(subset) for subset in singles] for each in verdicts)
+    return [any(each) if each and None not in each else None for each in labels]
+
+
+def goes_on(alone: Iterable[bool | None], above_percent: float) -> bool:
     """Whether too many instances are solved by no single modality."""
-    known = [each for each in solved_alone if each is not None]
+    known = [each for each in alone if each is not None]
     return 100 * known.count(False) > above_percent * len(known)

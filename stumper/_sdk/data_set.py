@@ -81,7 +81,7 @@ class _ClipSender:
             if kind == "frames" and "video" in clip["sources"] | new:
                 continue
             try:
-                with self._opened(name, kind) as file:
+                with self._opened(name, kind, clip["has_namesake"]) as file:
                     if file and (digest := self._put(file, unless=clip["sources"].get(kind))):
                         new[kind] = digest
             except (InputError, OSError) as error:
@@ -96,8 +96,8 @@ class _ClipSender:
         return bool(new)
 
     @contextmanager
-    def _opened(self, clip: str, kind: SourceKind) -> Iterator[BinaryIO | None]:
-        path, lines = self._data.files.find(clip, kind), TypeAdapter(list[Line])
+    def _opened(self, clip: str, kind: SourceKind, has_namesake: bool) -> Iterator[BinaryIO | None]:
+        path, lines = self._data.files.find(clip, kind, has_namesake), TypeAdapter(list[Line])
         if path is None:
             listed = self._data.subtitles.get(clip) if kind == "subtitles" else None
             yield BytesIO(lines.dump_json(listed.lines)) if listed else None

@@ -8,8 +8,19 @@ import pytest
 from PIL import Image
 
 from stumper import InputError
+from stumper._rules.sampling import lot
 from tests.clips import write_clip
-from tests.server.viewers import OPTIONS, columns, cut, question, tables, viewers, vote, write_data_set
+from tests.server.viewers import (
+    OPTIONS,
+    columns,
+    cut,
+    question,
+    tables,
+    viewers,
+    vote,
+    work_through,
+    write_data_set,
+)
 
 
 def sampled(study, folder):
@@ -66,6 +77,21 @@ def test_only_the_sample_is_sent_and_cut(server, modality_study, tmp_path):
     )
     assert {name for (name,) in rows} == {each["clip"] for each in sampled(study, tmp_path / "out").values()}
     assert study.add(folder)["clips"]["sent"] == 0
+
+
+def test_a_clip_never_gets_the_file_of_its_namesake(server, modality_study, tmp_path):
+    folder = write_data_set(tmp_path / "data", [question(1, "s1/ep01"), question(2, "s2/ep01")], media=False)
+    (folder / "s2").mkdir()
+    (folder / "s2/ep01.srt").write_text("00:00:00,100 --> 00:00:00,900\nSeason two.\n")
+    result = modality_study(server, 0).add(folder)
+    assert (result["clips"]["without_files"], result["problems"]) == (["s1/ep01"], [])
+
+
+def test_work_is_handed_out_in_the_order_of_the_lots(server, modality_study):
+    study = modality_study(server, 8, modalities=["text"], seed=3, rehearsal=True)
+    [person] = viewers(study, 1)
+    asked = [task["data"]["question"] for task in work_through(study, person)]
+    assert asked == [f"Question {n}?" for n in sorted(range(8), key=lambda n: lot(3, "sample", f"q{n}"))]
 
 
 def test_the_seed_alone_decides_the_sample_and_each_clip_is_on_one_side(server, modality_study, tmp_path):
@@ -126,6 +152,7 @@ def test_an_absent_modality_is_named_gets_no_label_and_can_come_later(server, mo
         *(("q2", each, "absent") for each in ("audio", "image", "text")),
     ]
     assert "silent" in found["instances"]["q1"]["absent"]["audio"]
+    assert found["instances"]["q1"]["solved"] is None
     assert str(server.home) not in json.dumps(found)
 
     (folder / "silent.srt").write_text("00:00:00,100 --> 00:00:00,900\nWords.\n")

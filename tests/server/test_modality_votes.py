@@ -147,6 +147,23 @@ def test_few_unsolved_questions_go_on_only_if_the_manager_lowers_the_bar(server,
     assert (task["stumper"]["stage"], task["data"]["question"]) == ("look+read", "Question 1?")
 
 
+def test_a_correction_during_the_pairs_does_not_cancel_the_triples(server, modality_study):
+    study = modality_study(server, 2, votes=1, escalate_above=50, rehearsal=True)
+    for number, person in enumerate(viewers(study, 6)):
+        if number == 3:
+            study.correct("q0", "B")
+        work_through(study, person, lambda task: "wrong 1")
+    [task] = work_through(study, viewers(study, 1)[0])
+    assert (task["stumper"]["stage"], task["data"]["question"]) == ("look+read+listen", "Question 1?")
+
+
+def test_status_says_when_those_invited_stay_away(server, modality_study):
+    study = modality_study(server, **READ, lease_minutes=0.05)
+    study.invite(5)
+    [warning] = eventually(lambda: study.status()["warnings"])
+    assert "If people have left" in warning
+
+
 def test_nobody_meets_a_clip_in_a_second_modality_after_a_skip_or_a_move(each_server, modality_study):
     rows = [question(number, f"clip-{number // 2}") for number in range(6)]
     study = modality_study(each_server, rows, modalities=["image", "text"])

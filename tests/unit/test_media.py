@@ -75,6 +75,21 @@ def test_a_span_is_cut_to_the_clip_and_one_beyond_it_is_refused(tmp_path):
         frames_of_video(path, 5, 6, 2)
 
 
+def test_sound_that_changes_its_form_midway_is_cut_whole(tmp_path):
+    with av.open(str(tmp_path / "whole.ts"), "w") as file:
+        stream = file.add_stream("ac3", 48000, layout="stereo")
+        for second, layout in enumerate(["stereo", "5.1(side)"]):
+            encoder = av.AudioCodecContext.create("ac3", "w")
+            encoder.rate, encoder.layout, encoder.format = 48000, layout, "fltp"
+            wave = np.sin(2 * np.pi * pitch_at(second) * np.arange(48000, dtype=np.float32) / 48000) / 4
+            frame = av.AudioFrame.from_ndarray(np.tile(wave, (2 + 4 * second, 1)), "fltp", layout)
+            frame.rate, frame.pts = 48000, 49152 * second
+            for packet in encoder.encode(frame):
+                packet.stream = stream
+                file.mux(packet)
+    assert sound_of(tmp_path / "whole.ts", 0, None).seconds == pytest.approx(2, abs=0.1)
+
+
 def test_a_playlist_that_is_named_as_a_clip_opens_no_other_file(tmp_path):
     write_clip(tmp_path / "other.mp4", 1)
     (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")

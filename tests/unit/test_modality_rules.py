@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from stumper._rules import groups
 from stumper._rules.agreement import krippendorff_alpha
-from stumper._rules.modalities import goes_on, solved, subsets
+from stumper._rules.modalities import goes_on, solved, solved_alone, subsets
 from stumper._rules.sampling import is_drawn, shuffled
 from stumper._rules.solvable import Poll, chance, least_needed
 from stumper._rules.verdicts import Standing, decide
@@ -46,9 +46,8 @@ def test_early_stopping_is_right_for_every_set_of_five_votes_and_asks_for_none_i
     for votes in product(range(5), repeat=5):
         labels, _, taken = run_early(FIVE, 0, {IMAGE: votes, TEXT: [0] * 5}, 5)
         assert labels[IMAGE] == (votes.count(0) >= 3)
-        before = votes[: taken[IMAGE] - 1]
-        could_be_flagged = votes.count(0) < 3
-        assert could_be_flagged or before.count(0) < 3
+        right = [each == 0 for each in votes[: taken[IMAGE] - 1]]
+        assert max(right.count(True), right.count(False)) < 3
 
 
 @given(st.lists(st.integers(0, 4), max_size=5))
@@ -100,6 +99,12 @@ def test_an_absent_modality_and_the_question_alone_have_no_say():
     assert solved({IMAGE: False, TEXT: None}, ["image", "text"]) is None
     assert solved({IMAGE: None, TEXT: True}, ["image", "text"]) is True
     assert solved({}, []) is None
+
+
+def test_the_unsolved_share_counts_only_questions_with_every_label():
+    labels = [(True, False), (False, False), (True, None), (False, None)]
+    verdicts = [{IMAGE: image, TEXT: text, frozenset(): True} for image, text in labels]
+    assert solved_alone([*verdicts, {IMAGE: False}, {}]) == [True, False, None, None, None, None]
 
 
 def test_a_study_goes_on_to_pairs_above_a_tenth_and_not_at_it():

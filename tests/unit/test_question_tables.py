@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+from datetime import time
 
 import pytest
 from hypothesis import given
@@ -161,8 +162,9 @@ def test_answers_that_fit_one_notation_need_no_setting(read, answers, gold):
         (with_answers(1, 2), "0-based", [1, 2]),
         (with_answers(3, 1, options="3,2,1"), "text", [0, 2]),
         (with_answers(*[1, 2] * 100, 0, 3, 3), "1-based", [0, 1] * 100 + [2, 2]),
+        (with_answers(*[1, 2] * 100, 0), "1-based", [0, 1] * 100),
     ],
-    ids=["from 1", "from 0", "numbers as options", "a slip"],
+    ids=["from 1", "from 0", "numbers as options", "slips", "one slip"],
 )
 def test_ambiguous_answers_ask_for_the_setting(read, text, choice, gold):
     with pytest.raises(InputError, match=f"--answers {choice}"):
@@ -209,3 +211,48 @@ def test_tvqa_plus_and_next_qa_keep_their_gold_answers_and_spans(reference):
         (f"{row['video']}_{row['qid']}", int(row["answer"]))
         for row in csv.DictReader(next_qa.read_text().splitlines())
     ]
+
+
+def test_the_setting_for_ones_own_table_does_not_shift_a_published_one(reference):
+    plain, told = (read_questions(reference / "video_qa/nextqa_val.csv", each) for each in (None, "1-based"))
+    assert told.rows == plain.rows
+    assert [each for each in told.problems if "read as 0-based" in each.reason]
+
+
+@pytest.mark.parametrize(
+    ("header", "span", "note"),
+    [
+        ("Start (s),End (s)", (0.5, 8), ""),
+        ("begin,stop", (0.5, 8), ""),
+        ("start,finish", (0.5, None), "no column named end"),
+        ("start_ms,end_ms", (0, None), "start_ms, end_ms is not read as a time"),
+        ("w,h", (0, None), ""),
+    ],
+)
+def test_a_span_is_read_or_its_columns_are_named(read, header, span, note):
+    found = read(f"clip,question,A,B,C,answer,{header}\nc,Who?,x,y,z,A,5.0e-01,8\n")
+    [row] = found.rows.values()
+    assert (row.start, row.end, row.options) == (*span, ["x", "y", "z"])
+    assert [note in each.reason for each in found.problems] == [True] * bool(note)
+
+
+def test_a_time_typed_into_a_workbook_is_what_it_shows(tmp_path):
+    book = Workbook()
+    book.active.append(["clip", "question", "A", "B", "answer", "start", "end"])
+    book.active.append(["c", "Who?", "x", "y", "A", time(0, 12), time(0, 1, 2)])
+    book.active["F2"].number_format = "h:mm"
+    book.save(tmp_path / "q.xlsx")
+    [row] = rows_of(read_questions(tmp_path / "q.xlsx"))
+    assert (row["start"], row["end"]) == (12, 62)
+
+
+def test_stray_quotation_marks_join_no_rows_of_a_tsv_file(read):
+    text = 'clip\tquestion\tA\tB\tanswer\nc\t"Hello\tx\ty\tA\nc\tis 5"\tx\ty\tB\n'
+    assert [(row["question"], row["answer"]) for row in rows_of(read(text, "q.tsv"))] == [
+        ('"Hello', 0),
+        ('is 5"', 1),
+    ]
+
+
+def test_one_question_on_two_spans_gets_two_ids(read):
+    assert len(rows_of(read("clip,question,A,B,answer,ts\nc,Who?,x,y,A,1-2\nc,Who?,x,y,B,50-60\n"))) == 2

@@ -67,8 +67,9 @@ def test_subtitles_as_people_save_them_give_the_same_lines(read, form):
     assert (found.cues, lines_of(found), found.problems) == (2, LINES, [])
 
 
-def test_a_broken_cue_is_named_and_joins_no_other(read):
-    found = read(SRT + "\n3\n00:00:0x,000 --> 00:00:06,000\nElsewhere\n")
+@pytest.mark.parametrize("start", ["00:00:0x,000 -->", "00:00:05,000 -", "00:00:05,000 \u2013>"])
+def test_a_broken_cue_is_named_and_joins_no_other(read, start):
+    found = read(f"{SRT}\n3\n{start} 00:00:06,000\nElsewhere\n")
     assert lines_of(found) == LINES
     assert [(each.row, each.left_out) for each in found.problems] == [(11, True)]
 

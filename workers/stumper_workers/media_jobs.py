@@ -1,5 +1,6 @@
 """Cuts an instance's time span out of its clip, once for each modality."""
 
+import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,8 @@ from stumper_plugin.modality import excerpts
 from stumper_plugin.modality.models import Instance
 from stumper_plugin.modality.study import settings_of
 
+logger = logging.getLogger(__name__)
+
 Part = dict[str, Any]
 
 
@@ -30,10 +33,13 @@ def run(instance_id: int) -> None:
             continue
         try:
             if instance.cut_tries > excerpts.MOST_TRIES:
-                raise InputError("cutting failed again and again; see the models worker's log")
+                raise InputError(excerpts.FAILED)
             parts[modality] = _CUTTERS[modality](instance)
         except InputError as error:
             missing[modality] = str(error)
+        except Exception:
+            logger.exception("The %s of %s could not be cut", modality, instance.key)
+            missing[modality] = excerpts.FAILED
     excerpts.store(instance, parts, missing)
 
 

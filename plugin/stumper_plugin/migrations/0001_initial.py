@@ -124,6 +124,7 @@ class Migration(migrations.Migration):
                 ),
                 ("task_id", models.IntegerField(unique=True)),
                 ("data", models.JSONField()),
+                ("rank", models.PositiveIntegerField()),
                 ("due_at", models.DateTimeField(null=True)),
                 ("settled", models.BooleanField(default=False)),
                 (

@@ -26,10 +26,13 @@ def open_ballots(instance: Instance, wanted: Iterable[Subset]) -> None:
     study, existing = instance.study, {ballot.subset for ballot in instance.ballots.all()}
     if new := [subset for subset in wanted if subset not in existing]:
         assert instance.medium is not None
-        round = running_round(study)
+        # In the order of the lots, so that a study that is closed early has still had a random sample.
+        round, rank = running_round(study), instance.lot >> 32
         for subset in new:
             stage, data = study.stages.get(name=group_of(subset)), showing.item_data(instance, subset)
-            item = items.create_item(stage, round, instance.medium, data, 1, **showing.for_managers(instance))
+            item = items.create_item(
+                stage, round, instance.medium, data, 1, rank, **showing.for_managers(instance)
+            )
             Ballot.objects.create(item=item, instance=instance, shown=sorted(subset), tier=len(subset) or 1)
         review(instance)
 

@@ -1,6 +1,6 @@
 """Questions that no single modality solves go on to pairs, and then to triples."""
 
-from stumper._rules.modalities import Subset, goes_on, solved, subsets
+from stumper._rules.modalities import Subset, goes_on, solved, solved_alone, subsets
 from stumper_plugin.modality import ballots, excerpts
 from stumper_plugin.modality.models import Ballot, Instance
 from stumper_plugin.modality.study import settings_of
@@ -19,9 +19,10 @@ def escalate(study: Study) -> None:
     """It waits until all other work is done, so that the share is that of the whole sample."""
     if study.rounds.filter(finished_at=None).exists() or excerpts.awaited(study).exists():
         return
-    verdicts = verdicts_of(study)
-    alone = (solved(each, instance.parts, up_to=1) for instance, each in verdicts.items())
-    if goes_on(alone, settings_of(study).escalate_above):
+    verdicts, bar = verdicts_of(study), settings_of(study).escalate_above
+    # A corrected gold answer may lower the share, and must not stop what has begun.
+    begun = bar < 100 and any(len(subset) > 1 for each in verdicts.values() for subset in each)
+    if begun or goes_on(solved_alone(list(verdicts.values())), bar):
         for instance, each in verdicts.items():
             for size in range(2, len(instance.parts) + 1):
                 if solved(each, instance.parts, up_to=size - 1) is False:

@@ -15,6 +15,7 @@ from stumper_plugin.models import Medium, Study
 from stumper_plugin.work import items
 
 MOST_TRIES = 3
+FAILED = "cutting failed; see the models worker's log, and run `stumper add` to try again"
 # A cut that is not stored by then is taken to have died with its worker.
 _PATIENCE = timedelta(minutes=2)
 
@@ -28,7 +29,7 @@ def awaited(study: Study) -> QuerySet[Instance]:
 
 
 def due() -> QuerySet[Instance]:
-    """In the order of their lots, so that a study that is stopped early has still had a random sample."""
+    """In the order in which they are handed out."""
     return Instance.objects.filter(cut_due_at__lte=timezone.now()).order_by("lot")
 
 

@@ -34,6 +34,8 @@ def describe(study: Study, instances: QuerySet[Instance], most: int | None = Non
 def _record(instance: Instance, settings: ModalitySettings) -> dict[str, Any]:
     shares, ballots = settings.split, instance.ballots.all()
     split = split_of_image(instance.clip.name, settings.seed, shares.train, shares.val)
+    lacking = absent(instance, settings)
+    solves = solved({each.subset: each.solvable for each in ballots}, instance.parts)
     return {
         "id": instance.pk,
         "key": instance.key,
@@ -45,8 +47,9 @@ def _record(instance: Instance, settings: ModalitySettings) -> dict[str, Any]:
         "sample": instance.pool,
         "split": "ood" if instance.pool == Instance.Sample.OOD else split,
         "fully_voted": is_fully_voted(instance, settings),
-        "absent": absent(instance, settings),
-        "solved": solved({each.subset: each.solvable for each in ballots}, instance.parts),
+        "absent": lacking,
+        # What is absent might have solved it.
+        "solved": solves or (None if lacking else solves),
         "ballots": [_ballot(instance, each, settings) for each in ballots],
     }
 

@@ -32,6 +32,9 @@ def draw(study: Study) -> dict[str, Any]:
             new = Instance.objects.filter(pk__in=listed[start : start + 5000])
             new.update(sampled=True)
             excerpts.ask_for(new.exclude(clip__sources={}))
+    missing = study.instances.filter(sampled=True).exclude(missing={}).values_list("pk", "missing")
+    failed = [pk for pk, causes in missing if excerpts.FAILED in causes.values()]
+    excerpts.ask_for(Instance.objects.filter(pk__in=failed[:5000]))
     return summary(study)
 
 

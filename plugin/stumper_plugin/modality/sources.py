@@ -1,6 +1,7 @@
 """The files of the clips in the sample, as the manager sends them."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -25,7 +26,9 @@ class Sources(BaseModel):
 
 def wanted(study: Study, after: int) -> list[dict[str, Any]]:
     clips = study.clips.filter(pk__in=study.instances.filter(sampled=True).values("clip"), pk__gt=after)
-    return [dict(each) for each in clips.order_by("pk").values("id", "name", "sources")[:PAGE]]
+    page = clips.order_by("pk").values("id", "name", "sources")[:PAGE]
+    names = Counter(name.rpartition("/")[2] for name in study.clips.values_list("name", flat=True))
+    return [{**each, "has_namesake": names[each["name"].rpartition("/")[2]] > 1} for each in page]
 
 
 def receive(digest: str, chunks: Iterable[bytes]) -> None:

@@ -1,23 +1,26 @@
 """What `status` says of a modality study."""
 
 from collections import Counter, defaultdict
+from datetime import timedelta
 from typing import Any
 
-from stumper._rules.modalities import group_of, key_of, solved
+from django.utils import timezone
+
+from stumper._rules.modalities import group_of, key_of, solved_alone
 from stumper._rules.solvable import MOST_CHANCE, Poll, chance
 from stumper_plugin.modality import excerpts, groups, sampling
 from stumper_plugin.modality.escalation import verdicts_of
 from stumper_plugin.modality.models import Ballot, Instance, Pick
 from stumper_plugin.modality.records import absent
 from stumper_plugin.modality.study import all_subsets, settings_of
-from stumper_plugin.models import Study
+from stumper_plugin.models import Exposure, Slot, Study
 
 
 def overview(study: Study) -> dict[str, Any]:
     # First, so that no cut can seem done while its ballots seem not to exist.
     cuts_due = excerpts.awaited(study).count()
     sampled = list(study.instances.filter(sampled=True).select_related("clip").defer("parts", "columns"))
-    alone = [solved(verdicts, each.parts, up_to=1) for each, verdicts in verdicts_of(study).items()]
+    alone = solved_alone(list(verdicts_of(study).values()))
     found = {
         **sampling.summary(study),
         "cuts_due": cuts_due,
@@ -25,6 +28,7 @@ def overview(study: Study) -> dict[str, Any]:
         "groups": _groups(study),
         "solved_alone": alone.count(True),
         "unsolved_alone": alone.count(False),
+        "unknown_alone": alone.count(None),
         "suspects": sum(each.suspect for each in sampled),
         "dropped": sum(each.dropped for each in sampled),
         "thresholds": _thresholds(study, sampled),
@@ -95,6 +99,11 @@ def _warnings(study: Study, found: dict[str, Any]) -> list[str]:
             f"Too few people: invite {sum(needed.values())} more who have not met these clips ({each}), "
             "or close the round with `stumper advance`."
         )
+    elif _has_stalled(study):
+        warnings.append(
+            "Tasks are open, and nobody has taken one for a while. If people have left, invite others: "
+            "everyone with a working link counts as willing until you revoke it."
+        )
     if found["suspects"]:
         warnings.append(f"Gold answers that look wrong: {found['suspects']}. See `stumper suspects`.")
     if ood and found["questions"] and not found["sample"]["ood"]:
@@ -105,3 +114,12 @@ def _warnings(study: Study, found: dict[str, Any]) -> list[str]:
     if (most := max((each["chance"] for each in found["thresholds"]), default=0)) > MOST_CHANCE:
         warnings.append(f"With these settings, guessing alone solves up to {most:.0%} of questions.")
     return warnings
+
+
+def _has_stalled(study: Study) -> bool:
+    since = timezone.now() - timedelta(minutes=study.settings.lease_minutes)
+    return (
+        Slot.objects.filter(stage__study=study, state=Slot.State.OPEN).exists()
+        and not study.annotators.filter(created_at__gt=since).exists()
+        and not Exposure.objects.filter(annotator__study=study, served_at__gt=since).exists()
+    )

@@ -13,10 +13,17 @@ from stumper_plugin.studio import projects
 
 
 def create_item(
-    stage: Stage, round: Round, medium: Medium, data: dict[str, Any], slots: int, **for_managers: Any
+    stage: Stage,
+    round: Round,
+    medium: Medium,
+    data: dict[str, Any],
+    slots: int,
+    rank: int | None = None,
+    **for_managers: Any,
 ) -> Item:
+    rank = medium.number if rank is None else rank
     task_id = projects.create_task(stage.project_id, data | for_managers, overlap=slots)
-    item = Item.objects.create(stage=stage, round=round, medium=medium, task_id=task_id, data=data)
+    item = Item.objects.create(stage=stage, round=round, medium=medium, task_id=task_id, data=data, rank=rank)
     if round.is_open(stage):
         top_up(item, slots)
     else:
@@ -39,7 +46,7 @@ def lock_item(item_id: int) -> Item:
 def top_up(item: Item, total: int) -> None:
     """Adds slots until the item has `total` of them."""
     Slot.objects.bulk_create(
-        Slot(item=item, number=number, stage=item.stage, rank=item.medium.number)
+        Slot(item=item, number=number, stage=item.stage, rank=item.rank)
         for number in range(item.slots.count(), total)
     )
 
