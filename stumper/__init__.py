@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from stumper._aggregate import aggregate
     from stumper._check import check
     from stumper._file_commands import filter_annotations, score
+    from stumper._map.command import modality_map
     from stumper._predict import predict
     from stumper._sdk.client import Stumper
     from stumper._sdk.study import Study
@@ -22,6 +23,7 @@ __all__ = [
     "aggregate",
     "check",
     "filter_annotations",
+    "modality_map",
     "predict",
     "score",
 ]
@@ -33,6 +35,7 @@ _LAZY = {
     "aggregate": "_aggregate",
     "check": "_check",
     "filter_annotations": "_file_commands",
+    "modality_map": "_map.command",
     "predict": "_predict",
     "score": "_file_commands",
 }

@@ -103,8 +103,12 @@ class Kind(ABC):
         """`loaded` holds the version of each of those models."""
         return
 
-    def on_update(self, study: Study) -> None:
-        """Runs after a manager has changed a setting, with the study locked."""
+    def may_change(self, study: Study) -> set[str]:
+        """The settings that are not fixed yet, beside those that never are."""
+        return set()
+
+    def on_update(self, study: Study, changed: set[str]) -> None:
+        """Runs when a manager has sent the settings again, with the study locked."""
         return
 
     def served_models(self, study: Study) -> list[str]:

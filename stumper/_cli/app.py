@@ -41,7 +41,14 @@ _COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
         models.rollback,
         models.report,
     ),
-    "Work on files, with no server": (files.predict, files.score, files.filter, files.aggregate, files.check),
+    "Work on files, with no server": (
+        files.predict,
+        files.score,
+        files.filter,
+        files.aggregate,
+        files.map,
+        files.check,
+    ),
 }
 for _panel, _commands in _COMMANDS.items():
     for _command in _commands:

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 import typer
 
 import stumper
-from stumper._cli import output, views
+from stumper._cli import modality_views, output, views
 from stumper._cli.output import Answers, AsJson, Device, show
 from stumper._model_names import BLIP
-from stumper._terminal import progress_bar
+from stumper._terminal import progress_bar, step
 
 Annotations = Annotated[Path, typer.Argument(help="VQA annotations: JSON or JSON Lines, plain or gzipped.")]
 
@@ -89,6 +89,24 @@ def aggregate(
             f"Wrote {out}. Items: {result['items']}. Tied: {result['tied']}. Krippendorff's alpha: {alpha}."
         ),
     )
+
+
+def map(
+    probabilities: Annotated[
+        Path, typer.Argument(help="A model's probabilities under every mask, as JSON Lines.")
+    ],
+    labels: Annotated[
+        Path, typer.Argument(help="A table with the columns id, modality, solvable and sample.")
+    ],
+    out: Annotated[Path, typer.Option(help="The folder to write.")],
+    seed: Annotated[int, typer.Option(help="Decides the split, the folds and the forests.")] = 0,
+    ablations: Annotated[bool, typer.Option(help="Also run the paper's four ablations.")] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Extend people's modality labels to every question, and write the map."""
+    with step(output.err, "Fitting the forests"):
+        result = stumper.modality_map(probabilities, labels, out, seed=seed, ablations=ablations)
+    show(result, as_json, modality_views.report)
 
 
 def check(

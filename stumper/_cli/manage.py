@@ -44,12 +44,15 @@ def add(
         typer.Argument(help="Files or folders: images or, for a modality study, questions and clips."),
     ],
     answers: Answers = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="First remove a modality study's questions.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Upload a study's material. Safe to repeat, which resumes an upload."""
     found = find_study(study)
     with progress_bar(err, "Uploading") as progress:
-        result = found.add(*paths, answers=answers, progress=progress)
+        result = found.add(*paths, answers=answers, replace=replace, progress=progress)
     kind = views.of(found.settings)
     show(result, as_json, kind.added)
     if why := kind.nothing_added(result):
@@ -117,7 +120,9 @@ def status(
 
 def advance(
     study: Name,
-    stage: Annotated[str | None, typer.Option(help="Close only this stage: write or verify.")] = None,
+    stage: Annotated[
+        str | None, typer.Option(help="In an adversarial study, close only write or verify.")
+    ] = None,
     round: Annotated[int | None, typer.Option(help="Close it only in this round.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be left out.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,

@@ -8,6 +8,8 @@ _MOST_CAUSES = 6
 
 def added(result: Result) -> None:
     problems(result["problems"])
+    for each in result["tables"]:
+        out.print(f"Read {_some(each['rows'], 'question')} from {each['file']}.")
     out.print(
         f"Questions added: {result['added']}. Changed: {result['changed']}. "
         f"Already there: {result['duplicates']}. Rows left out: {result['left_out']}."
@@ -18,8 +20,10 @@ def added(result: Result) -> None:
     if without := clips["without_files"]:
         out.print(
             f"The study has no file for {len(without)} of them, such as {', '.join(without[:3])}. "
-            "Run `stumper add` with the folder that holds them."
+            "Run `stumper add` with files that are named exactly so, but for the suffix."
         )
+    for warning in result["warnings"]:
+        out.print(warning, style="yellow")
 
 
 def _some(count: int, noun: str) -> str:
@@ -37,7 +41,8 @@ def _sample(study: Result) -> str:
         + f", and {sample['ood']} out of distribution" * bool(sample["ood"])
         + "."
         + f" With no gold answer: {study['without_gold']}." * bool(study["without_gold"])
-        + f" Added after the sample was fixed: {study['too_late']}." * bool(study["too_late"])
+        + f" Added after the first invitation, and so never drawn at random: {study['too_late']}."
+        * bool(study["too_late"])
     )
 
 
@@ -52,7 +57,7 @@ def status(study: Result, annotators: str) -> None:
         out.print(f"Round {last['number']}, {'finished' if last['finished'] else 'running'}")
         columns = ("name", "people", "votes", "seen_before", "solvable", "unsolvable", "pending", "filtered")
         table(
-            ["Group", *(name.removesuffix("_before").capitalize() for name in columns[1:])],
+            ["Group", *(name.replace("_", "\n").capitalize() for name in columns[1:])],
             [[group[name] for name in columns] for group in study["groups"]],
         )
         out.print(
@@ -75,7 +80,7 @@ def status(study: Result, annotators: str) -> None:
 
 
 def unfinished(result: Result) -> str:
-    return "Votes on a question that are not over; those still undecided get no label"
+    return "Ballots that are still open, and get no label unless they are decided"
 
 
 def afterwards(settings: Result) -> str:
@@ -121,3 +126,24 @@ def export(result: Result) -> None:
 def simulated(result: Result) -> None:
     out.print(f"Simulated annotators: {result['annotators']}. Answers given: {result['answers']}.")
     out.print("The study is finished." if result["finished"] else "It is not finished: see `stumper status`.")
+
+
+def report(result: Result) -> None:
+    def percent(share: float | None) -> str:
+        return "-" if share is None else f"{share:.1%}"
+
+    table(
+        ["Solvable by", "Estimate", "95% interval", "Plain count"],
+        [
+            (
+                name,
+                percent(each["estimate"]),
+                f"{percent(each['low'])} to {percent(each['high'])}",
+                percent(each["plain_count"]),
+            )
+            for name, each in (*result["shares"].items(), ("no single one", result["unsolved"]))
+        ],
+    )
+    for notice in result["notices"]:
+        out.print(notice, style="yellow")
+    out.print(f"Wrote {result['report']}, with labels.csv and multimodal.csv beside it.")

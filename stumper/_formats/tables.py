@@ -19,7 +19,11 @@ from stumper._formats.text import read_text, read_typed_text, suffix_of
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 SUFFIXES = (".csv", ".tsv", ".xlsx", *JSON_SUFFIXES)
-_OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
+_NOT_READ = {
+    **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), "save this spreadsheet as .xlsx or as CSV"),
+    **dict.fromkeys((".zip", ".tar", ".tgz", ".7z", ".rar"), "unpack this archive first"),
+    **dict.fromkeys((".ass", ".ssa", ".sub", ".ttml"), "save these subtitles as SRT or VTT"),
+}
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_ROWS = 30
 _WRAPPERS = ("annotations", "questions", "predictions", "votes", "data")
@@ -64,8 +68,8 @@ def first_of(columns: Collection[str], names: Iterable[str]) -> str | None:
 
 
 def read_table(path: Path, lacks: Lacks) -> Table:
-    if (suffix := suffix_of(path)) in _OTHER_SPREADSHEETS:
-        raise InputError(f"{path}: save this spreadsheet as .xlsx or as CSV")
+    if (suffix := suffix_of(path)) in _NOT_READ:
+        raise InputError(f"{path}: {_NOT_READ[suffix]}")
     if suffix in JSON_SUFFIXES:
         table = _read_json(path)
         if table.rows and (missing := lacks(table.columns)):
@@ -149,8 +153,8 @@ def _csv_rows(lines: list[str], delimiter: str) -> Iterator[Numbered]:
 
 
 def _read_json(path: Path) -> Table:
-    table, text = Table(), read_text(path)
-    for number, value in _json_rows(path, text, table.problems):
+    table = Table()
+    for number, value in json_rows(path, table.problems):
         if isinstance(value, dict):
             table.rows.append((number, row := {column_name(name): each for name, each in value.items()}))
             table.columns.update(dict.fromkeys(row))
@@ -159,7 +163,9 @@ def _read_json(path: Path) -> Table:
     return table
 
 
-def _json_rows(path: Path, text: str, problems: list[Problem]) -> Iterator[tuple[int, Any]]:
+def json_rows(path: Path, problems: list[Problem]) -> Iterator[tuple[int, Any]]:
+    """Lines that are not JSON go to `problems`."""
+    text = read_text(path)
     lines = [(number, line) for number, line in enumerate(re.split(r"\r\n?|\n", text), 1) if line.strip()]
     if len(lines) > 1 and not lines[0][1].lstrip().startswith("[") and lines[1][1].startswith("{"):
         for number, line in lines:

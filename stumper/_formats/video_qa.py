@@ -52,6 +52,9 @@ def read_questions(path: Path, notation: gold.Notation | None = None) -> Questio
 def parse_questions(path: Path, table: Table, notation: gold.Notation | None) -> Questions:
     layout = _Layout(table)
     found = Questions(layout.kind, {}, list(table.problems))
+    if not layout.answer and layout.kind == "questions":
+        others = f"; it has {', '.join(layout.others):.200}" * bool(layout.others)
+        found.problems.append(Problem(None, f"it has no column named answer{others}", left_out=False))
     if doubt := spans.doubt(table.columns):
         found.problems.append(Problem(None, doubt, left_out=False))
     drafts = []
@@ -79,7 +82,8 @@ def parse_questions(path: Path, table: Table, notation: gold.Notation | None) ->
                 raise InputError(f"the answer {given.answer!r:.40} is not {gold.MEANINGS[notation]}")
             instance = validate(InstanceRow, values)
             if first_rows.setdefault(instance.id, number) != number:
-                raise InputError(f"its id, {instance.id}, is also that of row {first_rows[instance.id]}")
+                what = f"its id, {instance.id}, is also that of" if layout.id else "it repeats"
+                raise InputError(f"{what} row {first_rows[instance.id]}")
         except InputError as error:
             found.problems.append(Problem(number, str(error)))
             continue

@@ -45,4 +45,6 @@ def _shown(value: object, number_format: str) -> str:
     # Typing $5 stores 5, and an id such as 007 may be a 7 that is shown with zeros.
     currency = re.search(r"[$€£¥]", re.sub(r"\[\$", "", number_format))
     width = len(number_format) if set(number_format) == {"0"} else 0
+    if currency and (cents := re.search(r"\.(0+)", number_format)):
+        return f"{currency[0]}{value:.{len(cents[1])}f}"
     return (currency[0] if currency else "") + f"{value:.15g}".zfill(width)

@@ -36,7 +36,9 @@ def duration(container: InputContainer) -> float:
 
 
 def seek(container: InputContainer, seconds: float) -> None:
-    container.seek(round((origin(container) + max(0, seconds)) * av.time_base))
+    # A transport stream's first key frame is found only from before its start, which other formats refuse.
+    seconds = seconds if container.format.name in ("mpegts", "mpeg") else max(0, seconds)
+    container.seek(round((origin(container) + seconds) * av.time_base))
 
 
 def within(start: float, end: float | None, length: float) -> float:

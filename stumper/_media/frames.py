@@ -78,8 +78,8 @@ class _Reader:
         return _small(picture.resize((width, picture.height)).rotate(frame.rotation, expand=True))
 
     def _go_to(self, moment: float) -> None:
-        # In a file with no index, a seek may land after its target.
-        for earlier in (0, 10, 60, moment + 1):
+        # In a file with no index, a seek may land after its target, even when that is the very start.
+        for earlier in (0, 10, 60, moment + 10):
             seek(self._container, moment - earlier)
             self._frames = (each for each in self._container.decode(self._stream) if each.pts is not None)
             self._shown, self._next = None, next(self._frames, None)

@@ -33,7 +33,9 @@ def sound_of(path: Path, start: float, end: float | None) -> Sound:
         if end - start > MOST_SECONDS:
             raise InputError(f"the time span is longer than {MOST_SECONDS // 60} minutes")
         samples = _decode(container, start, end)
-    if not samples.size or max(int(samples.max()), -int(samples.min())) < _SILENCE:
+    if not samples.size:
+        raise InputError("the audio ends before the time span; is the file cut short?")
+    if max(int(samples.max()), -int(samples.min())) < _SILENCE:
         raise InputError("the audio is silent in the time span")
     return Sound(_encode(samples), round(samples.shape[1] / RATE, 2))
 

@@ -2,14 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from importlib.resources import files
 from typing import Any, NamedTuple
-
-import jinja2
 
 from stumper._report import plots
 from stumper._report.accuracy import Version
 from stumper._report.tables import ALL, Row, Table
+from stumper._report.templates import template
 from stumper._rules.intervals import RESAMPLES, Estimate
 
 
@@ -26,10 +24,9 @@ def render(about: dict[str, Any], tables: dict[str, Table], versions: list[Versi
     def label(name: str) -> str:
         return labels.get(name, name)
 
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    environment.filters |= {"label": label, "short": _short, "round_name": _round_name}
-    template = environment.from_string((files("stumper._report") / "report.html").read_text(encoding="utf-8"))
-    return template.render(
+    return template(
+        "stumper._report", "report.html", label=label, short=_short, round_name=_round_name
+    ).render(
         **about,
         resamples=RESAMPLES,
         tables={name: table.rows for name, table in tables.items()},

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -14,7 +14,7 @@ from stumper._rules.intervals import Estimate
 Panel = Mapping[str, Mapping[str, Estimate]]
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
-_COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555"]
+COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555"]
 _MARKERS = "osD^v"
 _STYLE = {
     "svg.fonttype": "none",
@@ -32,12 +32,19 @@ def points(panels: Mapping[str, Panel], label: str) -> str:
     down = -(-len(panels) // across)
     # The legend has a line for each series.
     height = 2.9 + 0.22 * max(map(len, panels.values()))
-    with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
-        figure = Figure(figsize=(9 if across > 1 else 6, height * down), layout="constrained")
+
+    def draw(figure: Figure) -> None:
         for place, (title, panel) in enumerate(panels.items(), 1):
             axes = figure.add_subplot(down, across, place)
             axes.set(title=title, ylabel=label, ylim=(-4, 104))
             _draw(axes, panel)
+
+    return drawn((9 if across > 1 else 6, height * down), draw)
+
+
+def drawn(inches: tuple[float, float], draw: Callable[[Figure], None]) -> str:
+    with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
+        draw(figure := Figure(figsize=inches, layout="constrained"))
         picture = io.BytesIO()
         figure.savefig(picture, format="svg", metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode()
@@ -47,7 +54,7 @@ def _draw(axes: Axes, panel: Panel) -> None:
     groups = list(dict.fromkeys(group for series in panel.values() for group in series))
     handles = []
     for number, (series, shift) in enumerate(zip(panel.values(), _shifts(list(panel)), strict=True)):
-        colour, marker = _COLOURS[number % len(_COLOURS)], _MARKERS[number % len(_MARKERS)]
+        colour, marker = COLOURS[number % len(COLOURS)], _MARKERS[number % len(_MARKERS)]
         known = [
             (groups.index(group) + shift, each) for group, each in series.items() if each.value is not None
         ]

@@ -30,9 +30,14 @@ def import_data_set(
     settings: dict[str, Any],
     roots: list[Path],
     answers: Notation | None,
+    replace: bool,
     progress: Callable[[int, int], None],
 ) -> dict[str, Any]:
     data = DataSet(roots, answers)
+    if replace and not any(questions.rows for _, questions in data.questions):
+        raise InputError("these files hold no usable question, so the study keeps those that it has")
+    if replace:
+        api.send("DELETE", study + "instances/")
     counts = _send_questions(api, study, data, progress)
     sample = api.post(study + "sample/")
     clips, sender = list(api.pages(study + "clips/")), _ClipSender(api, study, data)
@@ -45,6 +50,7 @@ def import_data_set(
     return {
         **counts,
         **sample,
+        "tables": [{"file": file, "rows": len(questions.rows)} for file, questions in data.questions],
         "clips": {"sampled": len(clips), "sent": sent, "without_files": without},
         "problems": data.problems,
     }

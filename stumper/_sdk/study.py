@@ -57,18 +57,25 @@ class Study:
         return dict(self._definition["settings"])
 
     def add(
-        self, *paths: str | os.PathLike[str], answers: Notation | None = None, progress: Progress = _silent
+        self,
+        *paths: str | os.PathLike[str],
+        answers: Notation | None = None,
+        replace: bool = False,
+        progress: Progress = _silent,
     ) -> dict[str, Any]:
         """Uploads files, and folders with their subfolders. Safe to repeat, which resumes it.
 
         An adversarial study takes images. A modality study takes questions, clips and subtitles, and draws
         its sample; `answers` says how a table gives its gold answers, where the file leaves that open.
+        `replace` first removes its questions, which is possible until the first invitation.
         """
         roots = [Path(path) for path in paths]
         if self._kind == "modality":
-            return import_data_set(self._api, self._path, self.settings, roots, checked(answers), progress)
-        if answers:
-            self._only_for("modality", "`answers`")
+            return import_data_set(
+                self._api, self._path, self.settings, roots, checked(answers), replace, progress
+            )
+        if answers or replace:
+            self._only_for("modality", "`answers`" if answers else "`replace`")
         return upload_images(self._api, self._path, roots, progress)
 
     def add_base(

@@ -114,6 +114,27 @@ def test_the_seed_alone_decides_the_sample_and_each_clip_is_on_one_side(server, 
     assert {split for _, split in sides} == {"train", "val", "test", "ood"}
 
 
+def test_mistakes_can_be_undone_until_the_first_invitation(each_server, modality_study, tmp_path):
+    ood = {"column": "series", "values": "House"}
+    study = modality_study(each_server, [question(1), question(2)], ood=ood)
+    folder = write_data_set(tmp_path / "right", [question(3, show="House"), question(4, show="Lost")])
+    result = study.add(folder, replace=True)
+    assert (result["questions"], result["tables"]) == (2, [{"file": "questions.jsonl", "rows": 2}])
+    assert "The columns are clip, show" in result["warnings"][0]
+    each_server.client.create({**study.settings, "ood": {**ood, "column": "show"}})
+    assert [group["pending"] for group in cut(study)["groups"]] == [2, 2, 2]
+    assert {id: each["sample"] for id, each in sampled(study, tmp_path / "out").items()} == {
+        "q3": "ood",
+        "q4": "random",
+    }
+
+    study.invite()
+    with pytest.raises(InputError, match="no question can be removed"):
+        study.add(folder, replace=True)
+    with pytest.raises(InputError, match="ood is"):
+        each_server.client.create({**study.settings, "ood": None})
+
+
 def test_once_people_are_invited_the_sample_only_grows(server, modality_study, tmp_path):
     rows = list(map(question, range(30)))
     study = modality_study(server, 0, sample_size=5)

@@ -37,11 +37,15 @@ def pitches(mp3):
         ("vp9.webm", None),
         ("old.avi", None),
         ("broadcast.ts", None),
+        ("camcorder.ts", "libx264"),
+        ("web.flv", None),
     ],
 )
 def test_frames_and_sound_come_from_the_span_alone(tmp_path, name, codec):
     path = write_clip(tmp_path / name, 11, codec)
     assert reds(frames_of_video(path, 7, 10, 3)) == pytest.approx([red_at(each) for each in (7, 8, 9)], abs=6)
+    assert reds(frames_of_video(path, 0, 2, 2)) == pytest.approx([red_at(0), red_at(1)], abs=6)
+    assert pitches(sound_of(path, 0, 1).mp3) == [pitch_at(0)] * 2
     sound = sound_of(path, 7, 10)
     assert sound.seconds == 3
     assert pitches(sound.mp3) == [pitch_at(each) for each in (7, 7, 8, 8, 9, 9)]

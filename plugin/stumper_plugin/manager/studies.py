@@ -37,15 +37,17 @@ def update(manager: Any, settings: StudySettings) -> bool:
         raise Refused(
             409, "differs", f"{study.name} exists, of the kind {study.settings.kind}; use a new name"
         )
-    old, new = study.settings.model_dump(), settings.model_dump()
-    fixed = [name for name in new if name not in ADJUSTABLE and old.get(name) != new[name]]
-    if fixed:
-        changes = "; ".join(f"{name} is {old.get(name)}, not {new[name]}" for name in fixed)
-        raise Refused(409, "differs", f"{study.name} exists with other settings ({changes}); use a new name")
+    old, new, kind = study.settings.model_dump(), settings.model_dump(), kind_of(settings)
+    changed = {name for name in new if old.get(name) != new[name]}
     with transaction.atomic():
         study.lock()
+        if fixed := sorted(changed - ADJUSTABLE - kind.may_change(study)):
+            changes = "; ".join(f"{name} is {old.get(name)}, not {new[name]}" for name in fixed)
+            raise Refused(
+                409, "differs", f"{study.name} exists with other settings ({changes}); use a new name"
+            )
         Study.objects.filter(pk=study.pk).update(definition=new)
-        kind_of(settings).on_update(Study.objects.get(pk=study.pk))
+        kind.on_update(Study.objects.get(pk=study.pk), changed)
     return True
 
 

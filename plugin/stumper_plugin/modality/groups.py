@@ -53,7 +53,9 @@ def people_needed(study: Study) -> dict[str, int]:
 
 
 def _unfinished(study: Study) -> QuerySet[Ballot]:
-    return Ballot.objects.filter(item__round__study=study, item__settled=False, votes_left__gt=0)
+    return Ballot.objects.filter(
+        item__round__study=study, item__round__closed_stages=0, item__settled=False, votes_left__gt=0
+    )
 
 
 def _open_to(annotator: Annotator) -> QuerySet[Ballot]:

@@ -6,6 +6,7 @@ from typing import Any
 from django.db import transaction
 from pydantic import BaseModel, Field
 
+from stumper import InputError
 from stumper._formats.tables import column_name
 from stumper._instances import InstanceRow
 from stumper._rules.sampling import lot
@@ -32,7 +33,7 @@ def add(study: Study, sent: Rows) -> dict[str, Any]:
     counts, refused, new = Counter(added=0, duplicates=0, changed=0), {}, {}
     for number, row in sent.rows.items():
         values = {name: getattr(row, name) for name in (*_SHOWN, "answer", "columns")}
-        values["pool"] = _pool(row, settings)
+        values["pool"] = _pool(row.clip, row.columns, settings)
         if (stored := earlier.get(row.id)) is None:
             ticket = lot(settings.seed, "sample", row.id)
             new[row.id] = Instance(
@@ -57,10 +58,10 @@ def _clips(study: Study, names: set[str]) -> dict[str, int]:
     return dict(study.clips.filter(name__in=names).values_list("name", "pk"))
 
 
-def _pool(row: InstanceRow, settings: ModalitySettings) -> str:
+def _pool(clip: str, columns: dict[str, str], settings: ModalitySettings) -> str:
     if (ood := settings.ood) is None:
         return Instance.Sample.RANDOM
-    value = {**row.columns, "clip": row.clip}.get(column_name(ood.column), "").casefold()
+    value = {**columns, "clip": clip}.get(column_name(ood.column), "").casefold()
     return Instance.Sample.OOD if value in map(str.casefold, ood.values) else Instance.Sample.RANDOM
 
 
@@ -68,7 +69,8 @@ def _objection(stored: Instance, row: InstanceRow, file: str, changed: list[str]
     # Two tables that both count from 1 must not overwrite each other.
     differs = (stored.clip.name != row.clip) + ("question" in changed) + ("options" in changed)
     if differs > (stored.file == file):
-        return f"its id, {row.id}, is already that of another question, from {stored.file}"
+        hint = "; `stumper add --replace` starts afresh" * (not begun)
+        return f"its id, {row.id}, is already that of another question, from {stored.file}{hint}"
     if begun and stored.sampled:
         hint = "; `stumper correct` changes a gold answer" * ("answer" in changed)
         return f"it differs from question {row.id} as annotators get it, which stays{hint}"
@@ -82,3 +84,27 @@ def _change(stored: Instance, values: dict[str, Any], begun: bool) -> None:
     if begun and (values["pool"] != stored.pool or values["answer"] is None):
         values["in_population"] = False
     Instance.objects.filter(pk=stored.pk).update(**values, checked_answer=None)
+
+
+@transaction.atomic
+def clear(study: Study) -> int:
+    study.lock()
+    if has_begun(study):
+        raise InputError("annotators have been invited, so no question can be removed; see `stumper drop`")
+    for instance in study.instances.filter(sampled=True):
+        excerpts.discard(instance)
+    count = study.instances.count()
+    study.instances.only("pk").delete()
+    study.clips.only("pk").delete()
+    return count
+
+
+def sort_into_pools(study: Study) -> None:
+    """After a change of `ood`."""
+    settings, rows = settings_of(study), study.instances.values_list("pk", "pool", "clip__name", "columns")
+    moved = [
+        Instance(pk=pk, pool=pool)
+        for pk, was, clip, columns in rows.iterator()
+        if (pool := _pool(clip, columns, settings)) != was
+    ]
+    Instance.objects.bulk_update(moved, ["pool"], batch_size=500)

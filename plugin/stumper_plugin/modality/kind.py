@@ -4,11 +4,11 @@ from typing import Any
 
 from stumper._settings import ModalitySettings, StudySettings
 from stumper_plugin.kinds import Kind, StageRules
-from stumper_plugin.modality import excerpts, groups, sampling, status
+from stumper_plugin.modality import excerpts, groups, importing, sampling, status
 from stumper_plugin.modality.answering import Answering
 from stumper_plugin.modality.escalation import escalate
 from stumper_plugin.modality.records import records
-from stumper_plugin.modality.study import all_subsets
+from stumper_plugin.modality.study import all_subsets, has_begun
 from stumper_plugin.models import Annotator, Round, Study
 from stumper_plugin.work.rounds import current_round
 
@@ -18,7 +18,12 @@ class Modality(Kind):
         assert isinstance(settings, ModalitySettings)
         return [Answering(subset) for subset in all_subsets(settings)]
 
-    def on_update(self, study: Study) -> None:
+    def may_change(self, study: Study) -> set[str]:
+        return set() if has_begun(study) else {"ood", "split"}
+
+    def on_update(self, study: Study, changed: set[str]) -> None:
+        if "ood" in changed:
+            importing.sort_into_pools(study)
         sampling.draw(study)
         escalate(study)
 

@@ -28,6 +28,9 @@ class Instances(_View):
     def post(self, request: Request, name: str) -> Response:
         return Response(importing.add(self.study, validate(importing.Rows, request.data)))
 
+    def delete(self, request: Request, name: str) -> Response:
+        return Response({"removed": importing.clear(self.study)})
+
 
 class Sample(_View):
     def post(self, request: Request, name: str) -> Response:

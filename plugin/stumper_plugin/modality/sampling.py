@@ -46,4 +46,11 @@ def summary(study: Study) -> dict[str, Any]:
         **{name: Count("pk", filter=Q(sampled=True, pool=name)) for name in Instance.Sample.values},
     )
     sample = {name: counts.pop(name) for name in Instance.Sample.values}
-    return {**counts, "sample": sample}
+    warnings = []
+    if (ood := settings_of(study).ood) and counts["questions"] and not sample["ood"]:
+        columns = ", ".join(["clip", *study.instances.values_list("columns", flat=True)[0]])
+        warnings.append(
+            f"No question with a gold answer has {' or '.join(ood.values)} in a column named {ood.column}, "
+            f"so the out-of-distribution set is empty. The columns are {columns}."
+        )
+    return {**counts, "sample": sample, "warnings": warnings}

@@ -92,7 +92,7 @@ def _thresholds(study: Study, sampled: list[Instance]) -> list[dict[str, Any]]:
 
 
 def _warnings(study: Study, found: dict[str, Any]) -> list[str]:
-    warnings, ood = [], settings_of(study).ood
+    warnings = list(found["warnings"])
     if needed := found["people_needed"]:
         each = ", ".join(f"{name} {count}" for name, count in needed.items())
         warnings.append(
@@ -106,11 +106,6 @@ def _warnings(study: Study, found: dict[str, Any]) -> list[str]:
         )
     if found["suspects"]:
         warnings.append(f"Gold answers that look wrong: {found['suspects']}. See `stumper suspects`.")
-    if ood and found["questions"] and not found["sample"]["ood"]:
-        warnings.append(
-            f"No question with a gold answer has {' or '.join(ood.values)} in a column named {ood.column}, "
-            "so the out-of-distribution set is empty."
-        )
     if (most := max((each["chance"] for each in found["thresholds"]), default=0)) > MOST_CHANCE:
         warnings.append(f"With these settings, guessing alone solves up to {most:.0%} of questions.")
     return warnings

@@ -1,0 +1,74 @@
+"""The questions with their labels, and which of them may be used for what."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+
+from stumper._formats.probabilities import Outputs
+from stumper._formats.solvability import Label, Sample
+from stumper._rules.masks import Flags, Mask
+from stumper._rules.sampling import lot
+from stumper._rules.split import split_of_image
+
+FOLDS = 5
+
+
+@dataclass
+class Labels:
+    """Those of one subset of modalities, by question."""
+
+    solvable: Flags
+    samples: dict[Sample, Flags]
+
+    @property
+    def given(self) -> Flags:
+        return self.seed | self.samples["ood"] | self.samples["review"]
+
+    @property
+    def seed(self) -> Flags:
+        return self.samples["random"] | self.samples["sensitive"]
+
+
+class Evidence:
+    def __init__(
+        self, outputs: Outputs, labels: Iterable[Label], seed: int = 0, split: tuple[float, float] = (75, 15)
+    ) -> None:
+        self.outputs, self.seed, self.simulated = outputs, seed, False
+        size = len(outputs.questions)
+        self.labels: dict[Mask, Labels] = defaultdict(
+            lambda: Labels(np.zeros(size, bool), {name: np.zeros(size, bool) for name in get_args(Sample)})
+        )
+        # The crowd's label comes last, and replaces a reviewer's.
+        for label in sorted(labels, key=lambda each: each.sample != "review"):
+            place, known = outputs.places[label.id], self.labels[label.shown]
+            known.solvable[place], known.samples["review"][place] = label.solvable, False
+            known.samples[label.sample][place] = True
+            self.simulated |= label.simulated
+        self.in_population = np.array([each.in_population for each in outputs.questions], bool)
+        for known in self.labels.values():
+            self.in_population &= ~known.samples["ood"]
+        clips, self._clip_of = np.unique([each.clip for each in outputs.questions], return_inverse=True)
+        self._side = np.array([split_of_image(clip, seed, *split) for clip in clips])[self._clip_of]
+        self.fold = np.array([lot(seed, "fold", clip) % FOLDS for clip in clips])[self._clip_of]
+
+    def alone(self, modality: str) -> Labels:
+        return self.labels[frozenset([modality])]
+
+    def random_seed(self, labels: Labels) -> Flags:
+        return labels.samples["random"] & self.in_population
+
+    def usable(self, modality: str) -> Flags:
+        """The questions that a forest can label, or learn from."""
+        return self.outputs.scored & self.outputs.has[modality]
+
+    def sets(self, modality: str) -> dict[str, Flags]:
+        """Each clip is on one side. Reviews are only trained on, and not where their clip is held out."""
+        labels, usable = self.alone(modality), self.usable(modality)
+        sets = {name: usable & labels.seed & (self._side == name) for name in ("train", "val", "test")}
+        sets["ood"] = usable & labels.samples["ood"]
+        held_out = np.isin(self._clip_of, self._clip_of[sets["val"] | sets["test"] | sets["ood"]])
+        sets["train"] |= usable & labels.samples["review"] & ~held_out
+        return sets

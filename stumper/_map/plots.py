@@ -1,0 +1,38 @@
+from typing import Any
+
+from matplotlib_venn import venn2, venn3
+from matplotlib_venn.layout.venn2 import DefaultLayoutAlgorithm as TwoCircles
+from matplotlib_venn.layout.venn3 import DefaultLayoutAlgorithm as ThreeCircles
+
+from stumper._report.plots import COLOURS, drawn
+from stumper._report.tables import Row
+from stumper._rules.masks import mask_named
+
+
+def venn(modalities: list[str], rows: list[Row]) -> str:
+    """The crowd's diagram beside that of all labels. Circles cannot be drawn to scale."""
+    panels = {
+        "The crowd's random seed": ([row["seed"].value for row in rows], rows[0]["seed_questions"]),
+        "All labels, with the forests'": ([row["plain_count"] for row in rows], rows[0]["plain_questions"]),
+    }
+    if rows[0]["seed_questions"] == rows[0]["plain_questions"]:
+        panels.popitem()
+    panels = {title: each for title, each in panels.items() if each[1]}
+    if len(modalities) not in (2, 3) or not panels:
+        return ""
+    regions = ["".join(str(int(name in mask_named(row["solved_by"]))) for name in modalities) for row in rows]
+    diagram, layout = (venn2, TwoCircles) if len(modalities) == 2 else (venn3, ThreeCircles)
+
+    def draw(figure: Any) -> None:
+        for place, (title, (shares, count)) in enumerate(panels.items(), 1):
+            axes = figure.add_subplot(1, len(panels), place)
+            equal = layout(fixed_subset_sizes=(1,) * (len(rows) - 1))
+            colours = COLOURS[: len(modalities)]
+            found = diagram(
+                (1,) * (len(rows) - 1), modalities, colours, 0.35, ax=axes, layout_algorithm=equal
+            )
+            for region, share in zip(regions[1:], shares[1:], strict=True):
+                found.get_label_by_id(region).set_text(f"{share:.1%}")
+            axes.set_title(f"{title} (n = {count:,})\nNo single modality: {shares[0]:.1%}", fontsize=10)
+
+    return drawn((4.5 * len(panels), 4), draw)
