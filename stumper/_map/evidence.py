@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import get_args
+from typing import cast, get_args
 
 import numpy as np
 
@@ -58,7 +58,7 @@ class Evidence:
         return self.labels[frozenset([modality])]
 
     def random_seed(self, labels: Labels) -> Flags:
-        return labels.samples["random"] & self.in_population
+        return cast(Flags, labels.samples["random"] & self.in_population)
 
     def usable(self, modality: str) -> Flags:
         """The questions that a forest can label, or learn from."""
