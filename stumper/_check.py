@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from stumper._errors import InputError
-from stumper._formats import clip_files, gold, image_files, subtitles, video_qa, votes, vqa
+from stumper._formats import clip_files, gold, image_files, solvability, subtitles, video_qa, votes, vqa
+from stumper._formats.probabilities import Collector
 from stumper._formats.problems import Problem, as_json
 from stumper._formats.study_file import read_study_file
 from stumper._formats.tables import JSON_SUFFIXES, Table, read_table
@@ -50,12 +51,19 @@ def _read(path: Path, answers: gold.Notation | None) -> Found:
 
 def _table(path: Path, answers: gold.Notation | None) -> Found:
     def lacks(columns: Collection[str]) -> list[str]:
-        if suffix_of(path) in JSON_SUFFIXES and (not subtitles.lacks(columns) or _vqa_kind(columns)):
+        if suffix_of(path) in JSON_SUFFIXES and (
+            "probabilities" in columns or not subtitles.lacks(columns) or _vqa_kind(columns)
+        ):
             return []
         # The columns that are missing are named for the format that the file is more like.
-        return min(video_qa.lacks(columns), votes.lacks(columns), key=len)
+        return min(video_qa.lacks(columns), votes.lacks(columns), solvability.lacks(columns), key=len)
 
     table = read_table(path, lacks)
+    if "probabilities" in table.columns:
+        return _probabilities(table)
+    if not solvability.lacks(table.columns):
+        labels, problems = solvability.parse_labels(table)
+        return "modality-labels", len(labels), problems
     if not video_qa.lacks(table.columns):
         questions = video_qa.parse_questions(path, table, answers)
         return questions.kind, len(questions.rows), questions.problems
@@ -68,6 +76,16 @@ def _table(path: Path, answers: gold.Notation | None) -> Found:
     if kind := _vqa_kind(table.columns):
         return _vqa(table, *kind)
     raise InputError(f"{path}: the file holds no rows")
+
+
+def _probabilities(table: Table) -> Found:
+    collector, problems = Collector(), []
+    for number, row in table.rows:
+        try:
+            collector.add(row)
+        except InputError as error:
+            problems.append(Problem(number, str(error)))
+    return "probabilities", len(table.rows) - len(problems), table.problems + problems
 
 
 def _vqa_kind(columns: Collection[str]) -> tuple[str, type[vqa.AnyRow]] | None:

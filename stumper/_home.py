@@ -68,6 +68,13 @@ class Home:
     def version(self, version_id: str) -> Path:
         return self.path / "models" / version_id
 
+    def run(self, run_id: str) -> Path:
+        """The weights of a masked model's two halves, and what was encoded to train them."""
+        return self.path / "runs" / run_id
+
+    def forests(self, digest: str) -> Path:
+        return self.path / "forests" / f"{digest}.json"
+
     @property
     def jobs(self) -> Path:
         """A folder for each unfinished job, with its plan and checkpoints."""

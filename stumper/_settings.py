@@ -9,7 +9,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from stumper._errors import InputError
-from stumper._model_names import DEFAULT_POOL
+from stumper._model_names import DEFAULT_POOL, FLAN_T5, SIGLIP, SMOLVLM, WHISPER
 from stumper._rules import confirm, filtering
 from stumper._rules.answers import scaled
 from stumper._rules.modalities import VERBS, Modality
@@ -35,6 +35,11 @@ ADJUSTABLE = frozenset(
         "training",
         "sample_size",
         "escalate_above",
+        "model",
+        "encoders",
+        "train_on",
+        "train_size",
+        "sensitive_size",
     }
 )
 
@@ -123,17 +128,29 @@ class AdversarialSettings(StudySettings):
         return self
 
 
-class OutOfDistribution(_Strict):
+class Selection(_Strict):
+    """The questions that have one of these values in a column."""
+
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     column: str = Field(min_length=1)
     values: list[str] = Field(min_length=1)
-    size: int = Field(default=150, ge=1, le=10**6)
 
     @field_validator("values", mode="before")
     @classmethod
     def _one_or_many(cls, values: object) -> object:
         return values if isinstance(values, list) else [values]
+
+
+class OutOfDistribution(Selection):
+    size: int = Field(default=150, ge=1, le=10**6)
+
+
+class Encoders(_Strict):
+    image: str = Field(default=SIGLIP, min_length=1)
+    text: str = Field(default=FLAN_T5, min_length=1)
+    audio: str = Field(default=WHISPER, min_length=1)
+    joint: str = Field(default=SMOLVLM, min_length=1)
 
 
 class ModalitySettings(StudySettings):
@@ -151,6 +168,11 @@ class ModalitySettings(StudySettings):
     fully_voted: Percent = 10
     max_replacements: int = Field(default=5, ge=0, le=100)
     escalate_above: Percent = 10
+    model: str = Field(default="fusion", min_length=1, max_length=500)
+    encoders: Encoders = Encoders()
+    train_on: Annotated[Selection | None, _Optional] = None
+    train_size: int = Field(default=2000, ge=0, le=10**6)
+    sensitive_size: int = Field(default=50, ge=0, le=10**4)
 
     @field_validator("modalities", mode="before")
     @classmethod

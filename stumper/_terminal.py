@@ -77,14 +77,27 @@ def job_line(job: dict[str, Any]) -> str:
     return f"{name} {job['round']}: {state}."
 
 
+def extension_line(found: dict[str, Any]) -> str:
+    if not (now := found["run"]["progress"]):
+        return "Fitting the forests."
+    doing = {
+        "encode": "Encoding the training questions",
+        "fit": "Fine-tuning both halves",
+        "score": "Scoring",
+    }
+    return f"{doing[now['step']]}: {now['done']} of {now['total']}."
+
+
 @contextmanager
-def job_progress(console: Console) -> Iterator[Callable[[dict[str, Any]], None]]:
+def job_progress(
+    console: Console, describe: Callable[[dict[str, Any]], str] = job_line
+) -> Iterator[Callable[[dict[str, Any]], None]]:
     if not console.is_terminal:
         say = _now_and_then(console)
-        yield lambda job: say(job_line(job))
+        yield lambda job: say(describe(job))
         return
     with Live(console=console, transient=True) as line:
-        yield lambda job: line.update(Spinner("dots", Text(job_line(job))))
+        yield lambda job: line.update(Spinner("dots", Text(describe(job))))
 
 
 def _now_and_then(console: Console) -> Callable[[str], None]:

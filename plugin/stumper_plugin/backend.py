@@ -72,3 +72,13 @@ def answer(model: str, image: str, question: str, timeout: float) -> dict[str, A
     """Returns the `answer` and the `model_version` that gave it."""
     body = {"model": model, "image": image, "question": question, "wait_seconds": timeout}
     return _post("/answer", body, timeout)
+
+
+def pre_annotations(forests: str, tasks: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Label Studio's own call, with the forests' digest as its context. A task with no prediction gets []."""
+    try:
+        return list(
+            _post("/predict", {"tasks": tasks, "params": {"context": {"forests": forests}}}, 20)["results"]
+        )
+    except ModelTooSlow:
+        raise ServerError("the ML backend does not answer in time") from None

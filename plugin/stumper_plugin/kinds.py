@@ -39,6 +39,7 @@ class StageRules(ABC):
     template: str
     # What a submission may hold, by the names of the label config's controls.
     form: type[BaseModel]
+    shows_predictions = False
 
     def narrow(self, slots: QuerySet[Slot], annotator: Annotator) -> QuerySet[Slot]:
         """Leaves out the open slots that this person should not get yet."""
@@ -123,6 +124,10 @@ class Kind(ABC):
         """The stages that people with no role have been placed in."""
         return {}
 
+    def cancel(self, study: Study) -> list[dict[str, Any]]:
+        """Stops its long work that is no `Job`, and describes that."""
+        return []
+
     def sweep(self) -> None:
         """Runs each second, for all the studies of this kind."""
         return
@@ -172,5 +177,7 @@ def rules_of(stage: Stage) -> StageRules:
 
 def trainer_of(study: Study) -> Trainer:
     if (trainer := kind_of(study.settings).trainer) is None:
-        raise Refused(409, "other_kind", f"{study.name} is a {study.settings.kind} study, and has no models")
+        raise Refused(
+            409, "other_kind", f"{study.name} is a {study.settings.kind} study, and has no models to retrain"
+        )
     return trainer

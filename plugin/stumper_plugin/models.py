@@ -54,6 +54,7 @@ class Stage(models.Model):
 
 class Round(models.Model):
     study = models.ForeignKey(Study, models.PROTECT, related_name="rounds")
+    # From 1. Round 0 is never open, and holds the work that belongs to no round.
     number = models.PositiveIntegerField()
     # A manager has closed the stages before this position.
     closed_stages = models.PositiveSmallIntegerField(default=0)
@@ -70,7 +71,7 @@ class Round(models.Model):
 
 
 class Medium(models.Model):
-    """What items show: an image, or the cuts of a clip. It has no round while it waits for the next one."""
+    """What items show: an image, or the cuts of a clip. An image has the round that it has joined."""
 
     study = models.ForeignKey(Study, models.PROTECT, related_name="media")
     round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="media")

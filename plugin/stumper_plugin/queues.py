@@ -13,6 +13,8 @@ logger = logging.getLogger(__name__)
 VOTES = "votes"
 MODELS = "models"
 MEDIA = "media"
+FORESTS = "forests"
+MASKS = "masks"
 
 
 @cache

@@ -141,7 +141,8 @@ def simulated_demo(result: Result) -> None:
 def demo(result: Result) -> None:
     manager = result["manager"]
     out.print(
-        f"\nOpen this link to write and verify questions in {result['study']}:\n  {result['link']}",
+        f"\nOpen this link to write and verify questions in {result['study']}:\n  {result['link']}\n"
+        f"Then open this one, to answer questions on clips by ear:\n  {result['modality']['link']}",
         style="bold",
     )
     out.print(

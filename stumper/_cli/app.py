@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from stumper._cli import bench, files, gold, manage, models, serve
+from stumper._cli import bench, extend, files, gold, manage, models, serve
 from stumper._cli.output import err
 from stumper._errors import InputError, StumperError
 
@@ -32,6 +32,7 @@ _COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
         manage.simulate,
     ),
     "Review a modality study's gold answers": (gold.suspects, gold.correct, gold.drop),
+    "Extend a modality study to all its questions": (extend.extend, extend.review),
     "Retrain and report": (
         models.add_base,
         models.train,

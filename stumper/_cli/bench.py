@@ -1,4 +1,5 @@
 import os
+from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -63,3 +64,36 @@ def _for_people(result: dict[str, Any]) -> None:
         ],
     )
     output.out.print(", ".join(f"{k}: {v}" for k, v in (result["setup"] | result["hardware"]).items()))
+
+
+@app.command()
+def masks(
+    clips: Annotated[
+        Path | None, typer.Option(help="A folder of questions, videos and subtitles, in place of the demo's.")
+    ] = None,
+    count: Annotated[int, typer.Option(min=1, help="Use at most this many questions.")] = 6,
+    device: Device = None,
+    as_json: AsJson = False,
+) -> None:
+    """Time the default masked model beside a separate pass for each mask. It takes a few minutes."""
+    os.environ["STUMPER_DEVICE"] = wanted_device(device)
+    require_extra("all", "torch", "transformers", "av")
+    from stumper._masking import recipe_of
+    from stumper._settings import ModalitySettings
+    from stumper_backend.bench.masks import run
+
+    recipe = recipe_of(ModalitySettings(name="bench", kind="modality"))
+    result = run(clips or Path(str(files("stumper._demo") / "clips")), recipe, count, err.print)
+
+    def for_people(result: dict[str, Any]) -> None:
+        output.table(["Ratio", "Times faster"], result["ratios"].items())
+        output.out.print(
+            f"The largest difference between two probabilities: {result['largest_difference']:.1g}."
+        )
+        output.out.print(
+            ", ".join(
+                f"{k}: {v}" for part in ("timings", "setup", "hardware") for k, v in result[part].items()
+            )
+        )
+
+    show(result, as_json, for_people)

@@ -2,6 +2,7 @@
 
 from stumper._cli.output import out, table
 from stumper._cli.views import Result, problems
+from stumper._terminal import extension_line
 
 _MOST_CAUSES = 6
 
@@ -16,7 +17,7 @@ def added(result: Result) -> None:
     )
     out.print(_sample(result))
     clips = result["clips"]
-    out.print(f"The sample has {_some(clips['sampled'], 'clip')}, and files were sent for {clips['sent']}.")
+    out.print(f"The sample has {_some(clips['needed'], 'clip')}, and files were sent for {clips['sent']}.")
     if without := clips["without_files"]:
         out.print(
             f"The study has no file for {len(without)} of them, such as {', '.join(without[:3])}. "
@@ -39,6 +40,7 @@ def _sample(study: Result) -> str:
     return (
         f"The study has {_some(study['questions'], 'question')}. Sampled: {sample['random']} at random"
         + f", and {sample['ood']} out of distribution" * bool(sample["ood"])
+        + f", and {sample['sensitive']} as sensitive" * bool(sample["sensitive"])
         + "."
         + f" With no gold answer: {study['without_gold']}." * bool(study["without_gold"])
         + f" Added after the first invitation, and so never drawn at random: {study['too_late']}."
@@ -61,7 +63,7 @@ def status(study: Result, annotators: str) -> None:
             [[group[name] for name in columns] for group in study["groups"]],
         )
         out.print(
-            f"Solved by a single modality: {study['solved_alone']}. By none: {study['unsolved_alone']}. "
+            f"Random questions solved by a single modality: {study['solved_alone']}. By none: {study['unsolved_alone']}. "
             f"Without a label in every modality: {study['unknown_alone']}."
         )
     for each in study["thresholds"]:
@@ -77,6 +79,46 @@ def status(study: Result, annotators: str) -> None:
         )
     if len(study["absent"]) > _MOST_CAUSES:
         out.print("Media are missing for further causes, which --json lists.")
+    _extension(study)
+
+
+def _extension(found: Result) -> None:
+    run, forests, reviews = found["run"], found["forests"], found["reviews"]
+    if run and run["state"] == "running":
+        out.print(f"The model is running. {extension_line(found)}")
+    elif run and run["version"]:
+        trained = f", fine-tuned in two halves on {run['trained_on']} questions," * bool(run["trained_on"])
+        out.print(f"The model {run['version']}{trained} has scored {_some(run['scored'], 'question')}.")
+    if forests and forests["version"]:
+        out.print(f"The forests for {', '.join(forests['modalities'])} are {forests['version']}.")
+    for name, reason in forests["not_yet"].items() if forests else ():
+        out.print(f"No forest for {name} yet: {reason}.")
+    if forests and forests["refit_due"]:
+        out.print("A worker is about to fit the forests to the latest labels.")
+    if any(reviews.values()):
+        out.print(f"Reviews done: {reviews['done']}. Waiting: {reviews['open'] + reviews['preparing']}.")
+
+
+def extended(result: Result) -> None:
+    problems(result["problems"])
+    if (without := result["clips"]["without_files"]) and result["run"]["model"] != "uploaded":
+        out.print(
+            f"The study has no file for {_some(len(without), 'clip')}, such as {', '.join(without[:3])}, "
+            "whose questions are not scored. Run `stumper extend` with the folder that holds them.",
+            style="yellow",
+        )
+    _extension(result)
+    if result["run"]["state"] != "stopped":
+        out.print("Once all are scored, the sensitive sample goes to the crowd. See `stumper status`.")
+
+
+def reviews_opened(result: Result) -> None:
+    _extension(result)
+    out.print(result["forests"]["failure"] or "`stumper invite STUDY --role review` makes a reviewer's link.")
+
+
+def jobs(stopped: list[Result]) -> None:
+    out.print("The model's run has stopped. `stumper extend` goes on with it.")
 
 
 def unfinished(result: Result) -> str:
@@ -118,7 +160,7 @@ def instance(found: Result) -> None:
 def export(result: Result) -> None:
     out.print(
         f"Exported to {result['out']}{'' if result['finished'] else ', from a study that is not finished'}. "
-        f"Questions: {result['instances']}. Votes: {result['votes']}. Labels: {result['labels']}. "
+        f"Questions: {result['instances']}. Votes: {result['votes']}. Labels: {result['crowd_labels']}. "
         f"With no label: {result['unlabelled']}."
     )
 

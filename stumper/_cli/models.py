@@ -9,6 +9,7 @@ from stumper._cli import adversarial_views as views
 from stumper._cli import output
 from stumper._cli.manage import Name, find_study
 from stumper._cli.output import AsJson, err, show
+from stumper._cli.views import of
 from stumper._errors import InputError, ServerError
 from stumper._terminal import job_progress, progress_bar
 
@@ -42,8 +43,9 @@ def train(study: Name, wait: Wait = False, as_json: AsJson = False) -> None:
 
 
 def cancel(study: Name, as_json: AsJson = False) -> None:
-    """Stop the study's training, and its work for a report."""
-    show(find_study(study).cancel(), as_json, views.jobs)
+    """Stop the study's training, its work for a report, or its masked model's run."""
+    found = find_study(study)
+    show(found.cancel(), as_json, of(found.settings).jobs)
 
 
 def approve(study: Name, as_json: AsJson = False) -> None:
@@ -84,10 +86,11 @@ def report(
 ) -> None:
     """Write report.html, and its tables as CSV."""
     folder = out or Path(f"{study}-report")
+    found = find_study(study)
     with job_progress(err) as watch:
-        result = find_study(study).report(folder, compare=compare, models=model or [], wait=wait, watch=watch)
-    show(result, as_json, views.report)
-    _fail_with(result["job"])
+        result = found.report(folder, compare=compare, models=model or [], wait=wait, watch=watch)
+    show(result, as_json, of(found.settings).report)
+    _fail_with(result.get("job"))
 
 
 def _fail_with(job: dict[str, Any] | None) -> None:

@@ -2,12 +2,13 @@ import os
 from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated
+from threading import Thread
+from typing import Annotated, Any
 
 import typer
 
 from stumper._cli import adversarial_views as views
-from stumper._cli import output
+from stumper._cli import modality_views, output
 from stumper._cli.output import AsJson, err, show
 from stumper._errors import InputError
 from stumper._home import Home
@@ -69,7 +70,7 @@ def backend(
 def demo(
     images: Annotated[Path | None, typer.Option(help="A folder of your own photos.")] = None,
     simulate: Annotated[
-        bool, typer.Option("--simulate", help="Simulate two rounds, export and report them, exit.")
+        bool, typer.Option("--simulate", help="Simulate both studies, export and report them, exit.")
     ] = False,
     out: Annotated[Path | None, typer.Option(help="Where --simulate writes them.")] = None,
     host: Host = "127.0.0.1",
@@ -78,29 +79,48 @@ def demo(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Start everything with a sample study and simulated colleagues."""
+    """Start everything with a sample study of each kind, and simulated colleagues."""
     if simulate != (out is not None):
         raise InputError("--simulate and --out go together: stumper demo --simulate --out DIR")
     if images and not images.exists():
         raise InputError(f"{images}: no such folder")
-    if out and any((out / "adversarial").glob("*")):
-        raise InputError(f"{out / 'adversarial'} is not empty; remove it, or name another folder")
+    for folder in (out / "adversarial", out / "modality") if out else ():
+        if any(folder.glob("*")):
+            raise InputError(f"{folder} is not empty; remove it, or name another folder")
     require_extra("all", "label_studio", "transformers", "flask")
+    from stumper._demo import modality
     from stumper._demo.study import create_sample, keep_company, simulate_all
     from stumper._launcher.stack import running
 
     port = (0 if simulate else DEFAULT_PORT) if port is None else port
     with running(Home.from_environment(), err, host, port, os.environ.get(DATABASE_VARIABLE)) as server:
         study, script = create_sample(server, images, simulate, err)
+        clips = modality.create_sample(server, study.name, simulate)
         if out:
-            show(simulate_all(server, study, script, out / "adversarial", err), as_json, views.simulated_demo)
+            result = simulate_all(server, study, script, out / "adversarial", err)
+            result["modality"] = modality.simulate_all(server, clips, out / "modality", err)
+            show(result, as_json, _simulated_demo)
             return
+        listener = {"study": clips.name, "link": clips.invite(role="listen")[0]["link"]}
         login = {key: server.login[key] for key in ("url", "email", "password")}
         with suppress(KeyboardInterrupt):
             show(
-                {"study": study.name, "link": study.invite()[0]["link"], "manager": login},
+                {
+                    "study": study.name,
+                    "link": study.invite()[0]["link"],
+                    "modality": listener,
+                    "manager": login,
+                },
                 as_json,
                 views.demo,
             )
+            Thread(target=modality.keep_company, args=(clips, err), daemon=True).start()
             keep_company(server, study, script, err)
             server.supervisor.watch()
+
+
+def _simulated_demo(result: dict[str, Any]) -> None:
+    views.simulated_demo(result)
+    output.out.print()
+    modality_views.export(result["modality"])
+    modality_views.report(result["modality"]["map"])

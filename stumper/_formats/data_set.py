@@ -16,7 +16,8 @@ from stumper._formats.text import suffix_of
 class DataSet:
     """Reads every table at once, so that a file that needs a decision stops the import before it begins."""
 
-    def __init__(self, roots: list[Path], answers: Notation | None) -> None:
+    def __init__(self, roots: list[Path], answers: Notation | None, with_questions: bool = True) -> None:
+        self._with_questions = with_questions
         self.questions: list[tuple[str, video_qa.Questions]] = []
         self.subtitles: dict[str, subtitles.Subtitles] = {}
         self.problems: list[dict[str, Any]] = []
@@ -46,6 +47,8 @@ class DataSet:
                 raise
             return self.report(name, [Problem(None, str(error).removeprefix(str(path)).lstrip(":, "))])
         if subtitles.lacks(table.columns):
+            if not self._with_questions:
+                return None
             self.questions.append((name, video_qa.parse_questions(path, table, answers)))
             return self.report(name, self.questions[-1][1].problems)
         by_clip, problems = subtitles.parse_tvqa_subtitles(table)

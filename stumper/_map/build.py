@@ -1,6 +1,7 @@
 """Writes the map's files. `map` and a study's `report` both come here."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +20,19 @@ FORMAT = 1
 NAMES = ("labels.csv", "multimodal.csv", "summary.json", "report.html")
 
 
+def check_folder(out: Path) -> None:
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out}: this is a file; name a folder")
+
+
 def write_map(
-    out: Path, evidence: Evidence, name: str, ablations: bool, notices: list[str]
+    out: Path,
+    evidence: Evidence,
+    name: str,
+    *,
+    ablations: bool = True,
+    notices: Sequence[str] = (),
+    model: str | None = None,
 ) -> dict[str, Any]:
     extension = Extension(evidence)
     tables = {
@@ -35,7 +47,7 @@ def write_map(
         "shapley": model_tables.contributions(extension),
     }
     listed = multimodal(extension)
-    summary = _summary(extension, tables, listed)
+    summary = _summary(extension, tables, listed) | {"model": model}
     summary["notices"] = [*notices, *_notices(extension, tables)]
     files = {
         "labels.csv": as_csv(["id", "modality", "solvable", "probability", "source"], extension.rows()),

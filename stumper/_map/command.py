@@ -6,7 +6,7 @@ from stumper._errors import InputError
 from stumper._formats.probabilities import read_probabilities
 from stumper._formats.records import check_target
 from stumper._formats.solvability import read_labels
-from stumper._map.build import NAMES, write_map
+from stumper._map.build import NAMES, check_folder, write_map
 from stumper._map.evidence import Evidence
 
 
@@ -20,14 +20,11 @@ def modality_map(
 ) -> dict[str, Any]:
     """Extends people's labels to every question, and writes the map into `out`. Returns its summary."""
     sources, folder = [Path(probabilities), Path(labels)], Path(out)
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder}: this is a file; name a folder")
-    if (folder / "manifest.json").exists():
-        raise InputError(f"{folder} holds an export, whose labels.csv would be lost; name another folder")
+    check_folder(folder)
     outputs = read_probabilities(sources[0])
     if not (given := read_labels(sources[1], outputs)):
         raise InputError(f"{sources[1]}: the file holds no labels")
     for source in sources:
         for name in NAMES:
             check_target(folder / name, source)
-    return write_map(folder, Evidence(outputs, given, seed), sources[0].name, ablations, [])
+    return write_map(folder, Evidence(outputs, given, seed), sources[0].name, ablations=ablations)

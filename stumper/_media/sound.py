@@ -26,26 +26,31 @@ class Sound(NamedTuple):
 
 
 def sound_of(path: Path, start: float, end: float | None) -> Sound:
+    samples = samples_of(path, start, end, RATE)
+    return Sound(_encode(samples), round(samples.shape[1] / RATE, 2))
+
+
+def samples_of(path: Path, start: float, end: float | None, rate: int) -> Samples:
     with opened(path) as container:
         if not container.streams.audio:
             raise InputError("the file has no audio track")
         end = within(start, end, duration(container))
         if end - start > MOST_SECONDS:
             raise InputError(f"the time span is longer than {MOST_SECONDS // 60} minutes")
-        samples = _decode(container, start, end)
+        samples = _decode(container, start, end, rate)
     if not samples.size:
         raise InputError("the audio ends before the time span; is the file cut short?")
     if max(int(samples.max()), -int(samples.min())) < _SILENCE:
         raise InputError("the audio is silent in the time span")
-    return Sound(_encode(samples), round(samples.shape[1] / RATE, 2))
+    return samples
 
 
-def _decode(container: InputContainer, start: float, end: float) -> Samples:
+def _decode(container: InputContainer, start: float, end: float, rate: int) -> Samples:
     """Each piece goes where its own time puts it, since a track may start late or have gaps."""
-    samples, filled = np.zeros((2, round((end - start) * RATE)), np.int16), None
+    samples, filled = np.zeros((2, round((end - start) * rate)), np.int16), None
     # A TV recording may change from stereo to 5.1, and a resampler takes only one form.
     resamplers: dict[object, av.AudioResampler] = defaultdict(
-        lambda: av.AudioResampler("s16p", "stereo", RATE)
+        lambda: av.AudioResampler("s16p", "stereo", rate)
     )
     # Decoders need a moment to settle after a seek.
     seek(container, start - 2)
@@ -54,10 +59,10 @@ def _decode(container: InputContainer, start: float, end: float) -> Samples:
             at = (
                 (filled or 0)
                 if piece.time is None
-                else round((piece.time - origin(container) - start) * RATE)
+                else round((piece.time - origin(container) - start) * rate)
             )
             # Times are rounded in some files, and following them exactly would click.
-            at = filled if filled is not None and abs(at - filled) < RATE // 50 else at
+            at = filled if filled is not None and abs(at - filled) < rate // 50 else at
             filled = at + piece.samples
             first, last = max(at, 0), min(filled, samples.shape[1])
             if first < last:

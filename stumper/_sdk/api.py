@@ -65,8 +65,8 @@ class Api:
     def post(self, path: str, body: object = None) -> Any:
         return self.send("POST", path, json=body or {}).json()
 
-    def pages(self, path: str) -> Iterator[dict[str, Any]]:
+    def pages(self, path: str, **query: Any) -> Iterator[dict[str, Any]]:
         after = 0
-        while page := self.get(path, after=after):
+        while page := self.get(path, after=after, **query):
             yield from page
             after = page[-1]["id"]

@@ -40,20 +40,33 @@ def import_data_set(
         api.send("DELETE", study + "instances/")
     counts = _send_questions(api, study, data, progress)
     sample = api.post(study + "sample/")
-    clips, sender = list(api.pages(study + "clips/")), _ClipSender(api, study, data)
+    clips = send_clips(api, study, settings, data, progress)
+    return {
+        **counts,
+        **sample,
+        "tables": [{"file": file, "rows": len(questions.rows)} for file, questions in data.questions],
+        "clips": clips,
+        "problems": data.problems,
+    }
+
+
+def send_clips(
+    api: Api,
+    study: str,
+    settings: dict[str, Any],
+    data: DataSet,
+    progress: Callable[[int, int], None],
+    everything: bool = False,
+) -> dict[str, Any]:
+    """Those of the sample or, for a model, of every question with a gold answer."""
+    clips, sender = list(api.pages(study + "clips/", everything=everything)), _ClipSender(api, study, data)
     kinds = [kind for kind, modalities in USED_FOR.items() if modalities.intersection(settings["modalities"])]
     sent = 0
     for done, clip in enumerate(clips):
         progress(done, len(clips))
         sent += sender.send(clip, kinds)
     without = [clip["name"] for clip in clips if not clip["sources"]]
-    return {
-        **counts,
-        **sample,
-        "tables": [{"file": file, "rows": len(questions.rows)} for file, questions in data.questions],
-        "clips": {"sampled": len(clips), "sent": sent, "without_files": without},
-        "problems": data.problems,
-    }
+    return {"needed": len(clips), "sent": sent, "without_files": without}
 
 
 def _send_questions(

@@ -19,8 +19,10 @@ def export_study(api: Api, study: str, out: Path, progress: Callable[[int, int],
     kind = import_module(f"stumper._sdk.{status['kind']}_export")
     if not kind.has_data(status):
         raise InputError(f"{status['name']} has nothing for annotators yet, so there is nothing to export")
-    # A model's name may be a folder on the manager's machine. Each question names its model's version.
-    settings = {name: value for name, value in definition["settings"].items() if name != "models"}
+    # A model's name may be a folder on the manager's machine. The export names models by their versions.
+    settings = {
+        name: value for name, value in definition["settings"].items() if name not in ("models", "encoders")
+    }
     manifest = {
         "format": FORMAT,
         "study": status["name"],

@@ -5,20 +5,21 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from stumper._formats.atomic import write_bytes
+from stumper._formats.atomic import replacing, write_bytes
 from stumper._formats.csv_files import as_csv
 from stumper._sdk.api import Api
 
 Row = dict[str, Any]
 
 _COLUMNS = {
-    "labels": "id modality solvable sample split correct_votes valid_votes votes_needed chance gold "
+    "crowd_labels": "id modality solvable sample split correct_votes valid_votes votes_needed chance gold "
     "simulated",
     "unlabelled": "id modality reason detail",
     "votes": "item worker label id modality option correct answerable seen_before place seconds fully_voted "
     "simulated",
+    "reviews": "id modality solvable probability forests reviewer simulated",
 }
-NAMES = ("instances.jsonl", *(f"{name}.csv" for name in _COLUMNS))
+NAMES = ("instances.jsonl", "probabilities.jsonl", *(f"{name}.csv" for name in _COLUMNS))
 
 
 def has_data(status: Row) -> bool:
@@ -43,13 +44,35 @@ def write(
         progress(len(instances), sum(status["sample"].values()))
     write_bytes(out / "instances.jsonl", "".join(json.dumps(each) + "\n" for each in instances).encode())
     counts = {"instances": len(instances)}
-    for name, rows_of in (("votes", _votes), ("labels", _labels), ("unlabelled", _unlabelled)):
+    with replacing(out / "probabilities.jsonl") as file:
+        file.writelines(json.dumps(row).encode() + b"\n" for row in probabilities(api, study))
+    reviews = api.get(study + "reviews/")
+    tables = {
+        "votes": (row for each in instances for row in _votes(each)),
+        "crowd_labels": labels(instances, reviews),
+        "unlabelled": (row for each in instances for row in _unlabelled(each)),
+        "reviews": reviews,
+    }
+    for name, table in tables.items():
         columns = _COLUMNS[name].split()
-        rows = [[_cell(row[column]) for column in columns] for each in instances for row in rows_of(each)]
+        rows = [[_cell(row.get(column)) for column in columns] for row in table]
         write_bytes(out / f"{name}.csv", as_csv(columns, rows))
         counts[name] = len(rows)
     running = status["cuts_due"] or not all(each["finished"] for each in status["rounds"])
-    return {**counts, "finished": bool(status["rounds"]) and not running}
+    return {**counts, "finished": bool(status["rounds"]) and not running, "model": model_of(status)}
+
+
+def model_of(status: Row) -> str | None:
+    return run["version"] if (run := status["run"]) and run["state"] == "done" else None
+
+
+def probabilities(api: Api, study: str) -> Iterator[Row]:
+    return (row for each in api.pages(study + "outputs/") for row in each["rows"])
+
+
+def labels(instances: list[Row], reviews: list[Row]) -> Iterator[Row]:
+    yield from (row for each in instances for row in _labels(each))
+    yield from (row | {"sample": "review"} for row in reviews)
 
 
 def _cell(value: object) -> object:

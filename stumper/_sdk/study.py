@@ -7,10 +7,12 @@ from typing import Any
 from urllib.parse import quote, urljoin
 
 from stumper._errors import InputError
+from stumper._formats.data_set import DataSet
 from stumper._formats.gold import Notation, checked
+from stumper._sdk import extending
 from stumper._sdk.api import Api
 from stumper._sdk.base_data import upload_base_data
-from stumper._sdk.data_set import import_data_set
+from stumper._sdk.data_set import import_data_set, send_clips
 from stumper._sdk.export import export_study
 from stumper._sdk.modality_export import as_instance
 from stumper._sdk.report import Watcher, report_study, wait_for_job
@@ -157,13 +159,46 @@ class Study:
         """Gives a question no labels and no more votes. Its votes stay, and `correct` brings it back."""
         return as_instance(self._api.post(self._path + "drop/", {"id": str(id)}))
 
+    def extend(
+        self,
+        *paths: str | os.PathLike[str],
+        probabilities: str | os.PathLike[str] | None = None,
+        afresh: bool = False,
+        wait: bool = False,
+        progress: Progress = _silent,
+        watch: Watcher = _silent,
+    ) -> dict[str, Any]:
+        """Has the study's model score every question under every mask. Safe to repeat, which resumes it.
+
+        `paths` hold the clips that the server lacks. `probabilities` is your own model's, in place of a run.
+        The sensitive sample and the forests follow by themselves.
+        """
+        self._only_for("modality", "`extend`")
+        data = DataSet([Path(path) for path in paths], None, with_questions=False)
+        clips = send_clips(self._api, self._path, self.settings, data, progress, everything=True)
+        if probabilities is None:
+            self._api.post(self._path + "extension/", {"afresh": afresh})
+        else:
+            extending.upload_probabilities(self._api, self._path, Path(probabilities), progress)
+        return {"clips": clips, "problems": data.problems, **self._extension(wait=wait, watch=watch)}
+
+    def review(self, count: int = 50, *, watch: Watcher = _silent) -> dict[str, Any]:
+        """Has that many questions wait for reviewers: those of whose labels the forests are least certain."""
+        self._api.post(self._path + "reviews/", {"count": count})
+        return self._extension(wait=True, watch=watch)
+
+    def _extension(self, *, wait: bool, watch: Watcher = _silent) -> dict[str, Any]:
+        if wait:
+            extending.wait_for_forests(self._api, self._path, watch)
+        return dict(self._api.get(self._path + "extension/"))
+
     def train(self, *, wait: bool = False, watch: Watcher = _silent) -> dict[str, Any]:
         """Queues a retraining on the data so far, and returns its job. `watch` sees the job as it runs."""
         job = self._api.post(self._path + "train/")
         return wait_for_job(self._api, self._path, job["id"], watch) if wait else dict(job)
 
     def cancel(self) -> list[dict[str, Any]]:
-        """Stops the study's training, and its work for a report."""
+        """Stops the study's training, its work for a report, or its masked model's run."""
         return list(self._api.post(self._path + "cancel/"))
 
     def approve(self) -> dict[str, Any]:
@@ -191,8 +226,12 @@ class Study:
         """Writes report.html and its tables into a folder, after a job has evaluated what is new.
 
         `compare` also trains the verified-only and question-only models. `models` are evaluated too.
+        A modality study's report is its map, and needs no job.
         """
-        self._only_for("adversarial", "a report")
+        if compare or models:
+            self._only_for("adversarial", "a comparison of models")
+        if self._kind == "modality":
+            return extending.report_map(self._api, self._path, Path(out))
         listed = [models] if isinstance(models, str) else list(models)
         return report_study(self._api, self._path, Path(out), compare, listed, wait, watch)
 

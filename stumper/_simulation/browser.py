@@ -69,6 +69,9 @@ class Browser:
         seen = {"seen_before": {"choices": ["yes"]}} if seen_before else {}
         self.submit(task, option=place, answerable={"choices": ["yes" if answerable else "no"]}, **seen)
 
+    def review(self, task: Task, solvable: dict[str, bool]) -> None:
+        self.submit(task, **{name: {"choices": ["yes" if each else "no"]} for name, each in solvable.items()})
+
     def submit(self, task: Task, **values: dict[str, Any]) -> None:
         result = [{"from_name": name, "value": value} for name, value in values.items()]
         self._post(f"/api/tasks/{task['id']}/annotations", {"result": result})

@@ -24,8 +24,15 @@ class Viewers(Crowd):
         status = self._settled_status(_awaited)
         if not status["rounds"]:
             raise InputError(f"{self._study.name} has no questions with media yet; add some first")
+        if status["reviews"]["open"]:
+            [invited] = self._study._invite(
+                names=["simulated-reviewer"], role="review", renew=True, simulated=True
+            )
+            self._shift(Browser(invited["link"]))
         # An earlier run's people come back, since the study counts on them.
-        wanted = size or status["simulated_annotators"]
+        wanted = size or sum(
+            bool(re.fullmatch(r"simulated-\d+", each["name"])) for each in self._study.annotators()
+        )
         while True:
             while len(self._browsers) < wanted:
                 self.recruit(None)
@@ -44,6 +51,10 @@ class Viewers(Crowd):
         # Only the manager's side knows the gold answer.
         [record] = self._study._api.get(self._study._path + "records/", task=task["id"])
         seed, stage = self._study.settings["seed"], task["stumper"]["stage"]
+        if stage == "review":
+            enough = _solving(record, seed)
+            browser.review(task, {name: {name} in enough for name in self._study.settings["modalities"]})
+            return str(stage)
         shown = {modality for modality, verb in VERBS.items() if verb in stage.split("+")}
         luck = random.Random(f"{seed}:{record['key']}:{self._browsers.index(browser)}")
         solves, seen = any(each <= shown for each in _solving(record, seed)), luck.random() < _SEEN_BEFORE

@@ -33,8 +33,8 @@ def test_the_published_formats_go_in_and_adding_them_again_changes_nothing(
     study = modality_study(each_server, 0, sample_size=20)
     first = study.add(reference / "video_qa")
     assert first["added"] == first["questions"] > 0
-    assert first["sample"] == {"random": 20, "ood": 0}
-    assert len(first["clips"]["without_files"]) == first["clips"]["sampled"] <= 20
+    assert first["sample"] == {"random": 20, "ood": 0, "sensitive": 0}
+    assert len(first["clips"]["without_files"]) == first["clips"]["needed"] <= 20
     no_gold = [each for each in first["problems"] if "no gold answer" in each["reason"]]
     assert len(no_gold) == first["without_gold"] > 0
 
@@ -68,7 +68,7 @@ def test_the_command_names_bad_rows_and_asks_how_answers_are_counted(server, mod
 def test_only_the_sample_is_sent_and_cut(server, modality_study, tmp_path):
     folder = write_data_set(tmp_path / "data", list(map(question, range(6))))
     study = modality_study(server, 0, sample_size=2)
-    assert study.add(folder)["clips"] == {"sampled": 2, "sent": 2, "without_files": []}
+    assert study.add(folder)["clips"] == {"needed": 2, "sent": 2, "without_files": []}
     assert [group["pending"] for group in cut(study)["groups"]] == [2, 2, 2]
 
     rows = server.sql(

@@ -66,7 +66,7 @@ def tables(study, folder):
     found = {}
     for path in folder.glob("*.csv"):
         with path.open(encoding="utf-8-sig", newline="") as file:
-            found[path.stem] = list(csv.DictReader(file))
+            found[path.stem.removeprefix("crowd_")] = list(csv.DictReader(file))
     instances = map(json.loads, (folder / "instances.jsonl").read_text().splitlines())
     return {**found, "instances": {each["id"]: each for each in instances}}
 

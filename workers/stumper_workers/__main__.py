@@ -20,8 +20,8 @@ class _ModelsWorker(SimpleWorker):
 # RQ's default worker forks for each job. A vote job takes less time than that, and a model job starts its
 # own process.
 _WORKERS = {"votes": SimpleWorker, "models": _ModelsWorker}
-# Cuts are short, and annotators wait for them.
-_QUEUES = {"votes": ["votes"], "models": ["media", "models"]}
+# Those that are short, and that people wait for, come first.
+_QUEUES = {"votes": ["votes"], "models": ["media", "forests", "models", "masks"]}
 
 
 def main() -> None:

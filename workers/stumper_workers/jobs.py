@@ -3,7 +3,7 @@
 from django.db import close_old_connections
 
 from stumper_plugin.work import rounds
-from stumper_workers import media_jobs, model_jobs
+from stumper_workers import forest_jobs, mask_jobs, media_jobs, model_jobs
 
 
 def settle_item(item_id: int) -> None:
@@ -20,3 +20,13 @@ def run_model_job(job_id: int) -> None:
 def cut_media(instance_id: int) -> None:
     close_old_connections()
     media_jobs.run(instance_id)
+
+
+def run_chunk(chunk_id: int) -> None:
+    close_old_connections()
+    mask_jobs.run(chunk_id)
+
+
+def refit_forests(refit_id: int) -> None:
+    close_old_connections()
+    forest_jobs.run(refit_id)

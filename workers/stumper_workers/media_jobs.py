@@ -2,16 +2,11 @@
 
 import logging
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
-
-from pydantic import TypeAdapter
 
 from stumper import InputError
 from stumper._home import Home
-from stumper._instances import Line, SourceKind
-from stumper._media.frames import frames_of_folder, frames_of_video
-from stumper._media.sound import sound_of
+from stumper._media.excerpt import Excerpt
 from stumper._media.strip import film_strip
 from stumper._rules.modalities import Modality
 from stumper_plugin.file_store import store
@@ -43,34 +38,26 @@ def run(instance_id: int) -> None:
     excerpts.store(instance, parts, missing)
 
 
-def _source(instance: Instance, *kinds: SourceKind) -> tuple[SourceKind, Path]:
-    for kind in kinds:
-        if digest := instance.clip.sources.get(kind):
-            return kind, Home.from_environment().source(digest)
-    raise InputError(f"the clip has no {' or '.join(kinds)}")
+def _excerpt(instance: Instance) -> Excerpt:
+    home = Home.from_environment()
+    sources = {kind: home.source(digest) for kind, digest in instance.clip.sources.items()}
+    return Excerpt(sources, instance.start, instance.end)
 
 
 def _image(instance: Instance) -> Part:
-    settings, (kind, path) = settings_of(instance.study), _source(instance, "video", "frames")
-    if kind == "video":
-        frames = frames_of_video(path, instance.start, instance.end, settings.frames)
-    else:
-        frames = frames_of_folder(path, instance.start, instance.end, settings.frames, settings.folder_fps)
-    return {"file": store(film_strip(frames), ".jpg")}
+    settings = settings_of(instance.study)
+    return {
+        "file": store(film_strip(_excerpt(instance).frames(settings.frames, settings.folder_fps)), ".jpg")
+    }
 
 
 def _audio(instance: Instance) -> Part:
-    sound = sound_of(_source(instance, "audio", "video")[1], instance.start, instance.end)
+    sound = _excerpt(instance).sound()
     return {"file": store(sound.mp3, ".mp3"), "seconds": sound.seconds}
 
 
 def _text(instance: Instance) -> Part:
-    lines = TypeAdapter(list[Line]).validate_json(_source(instance, "subtitles")[1].read_bytes())
-    said = [line for line in lines if line.overlaps(instance.start, instance.end)]
-    if not said:
-        raise InputError("no subtitle line is in the time span")
-    said.sort(key=lambda line: line.start)
-    return {"lines": [{"speaker": line.speaker, "text": line.text} for line in said]}
+    return {"lines": [{"speaker": line.speaker, "text": line.text} for line in _excerpt(instance).lines()]}
 
 
 _CUTTERS: dict[Modality, Callable[[Instance], Part]] = {"image": _image, "text": _text, "audio": _audio}

@@ -7,9 +7,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
+from typing import Any
 
 from django.db import close_old_connections
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from stumper import StumperError
@@ -18,6 +19,8 @@ from stumper._settings import KINDS
 from stumper_plugin import backend, queues
 from stumper_plugin.kinds import kind_named, kind_of
 from stumper_plugin.modality import excerpts
+from stumper_plugin.modality.extend import chunks, refits
+from stumper_plugin.modality.models import Run
 from stumper_plugin.models import Item, Job, Round, Study
 from stumper_plugin.work import jobs as long_jobs
 from stumper_plugin.work import leases, rounds
@@ -49,29 +52,43 @@ def sweep_rounds() -> None:
         kind_named(name).sweep()
 
 
-def sweep_cuts() -> None:
-    queue = queues.queue(queues.MEDIA)
+def _hand_out(
+    name: str, job: Callable[[int], None], due: QuerySet[Any], most: int, timeout: int = -1
+) -> None:
+    queue = queues.queue(name)
     if queue is None or not len(queue):
-        for instance_id in excerpts.due().values_list("pk", flat=True)[:BATCH]:
+        for row_id in due.values_list("pk", flat=True)[:most]:
             if queue is None:
-                jobs.cut_media(instance_id)
+                job(row_id)
             else:
-                queue.enqueue("stumper_workers.jobs.cut_media", instance_id, job_timeout=600, result_ttl=0)
+                queue.enqueue(
+                    f"stumper_workers.jobs.{job.__name__}", row_id, job_timeout=timeout, result_ttl=0
+                )
+
+
+def sweep_cuts() -> None:
+    _hand_out(queues.MEDIA, jobs.cut_media, excerpts.due(), BATCH, timeout=600)
 
 
 def sweep_model_jobs() -> None:
     """One at a time is queued, so that the most urgent is always the next."""
-    if job_id := long_jobs.due().values_list("pk", flat=True).first():
-        if (queue := queues.queue(queues.MODELS)) is None:
-            jobs.run_model_job(job_id)
-        elif not len(queue):
-            queue.enqueue("stumper_workers.jobs.run_model_job", job_id, job_timeout=-1, result_ttl=0)
+    _hand_out(queues.MODELS, jobs.run_model_job, long_jobs.due(), 1)
+
+
+def sweep_chunks() -> None:
+    _hand_out(queues.MASKS, jobs.run_chunk, chunks.due(), BATCH)
+
+
+def sweep_refits() -> None:
+    _hand_out(queues.FORESTS, jobs.refit_forests, refits.due(), BATCH)
 
 
 def tidy_up() -> None:
-    """Removes ended jobs' checkpoints, and has the backend hold just the models that writers need."""
-    folders = list(Home.from_environment().jobs.glob("*"))
-    active = {str(uid) for uid in Job.objects.filter(state__in=Job.ACTIVE).values_list("uid", flat=True)}
+    """Removes the files of ended jobs and replaced runs, and has the backend hold just what writers need."""
+    home = Home.from_environment()
+    folders = [*home.jobs.glob("*"), *home.run("").glob("*")]
+    kept = (Job.objects.filter(state__in=Job.ACTIVE), Run.objects.all())
+    active = {str(uid) for rows in kept for uid in rows.values_list("uid", flat=True)}
     for folder in folders:
         if folder.name not in active:
             shutil.rmtree(folder, ignore_errors=True)
@@ -94,6 +111,6 @@ def _repeat(chore: Callable[[], None], seconds: float) -> None:
 
 def run() -> None:
     """Each chore has a thread, so that training, or a slow backend, never holds up votes."""
-    for chore, seconds in ((sweep_rounds, 1), (sweep_cuts, 1), (sweep_model_jobs, 1), (tidy_up, 10)):
-        threading.Thread(target=_repeat, args=(chore, seconds), daemon=True).start()
+    for chore in (sweep_rounds, sweep_cuts, sweep_model_jobs, sweep_chunks, sweep_refits, tidy_up):
+        threading.Thread(target=_repeat, args=(chore, 10 if chore is tidy_up else 1), daemon=True).start()
     _repeat(sweep_items, 1)

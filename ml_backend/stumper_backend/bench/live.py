@@ -1,22 +1,18 @@
 """Times the tuned path beside plain `generate`, on the same weights, precision, splitting and threads."""
 
-import os
-import platform
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
-from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
 import numpy as np
-import torch
-import transformers
 
 from stumper._models import wanted_device
 from stumper_backend.bench import random_weights, transports
 from stumper_backend.bench.contenders import FAMILIES
+from stumper_backend.bench.hardware import hardware
 from stumper_backend.bench.workload import IMAGES, Workload
 from stumper_backend.models.device import choose_device, precision
 
@@ -63,7 +59,12 @@ def run(work: Workload, weights: str, writers: Sequence[int], say: Callable[[str
         "same_answers": same,
         "timings": timings,
         "setup": setup,
-        "hardware": _hardware(device),
+        "hardware": hardware(device)
+        | {
+            "precision": {
+                name: str(precision(device, random_weights.config_of(name).dtype)) for name in FAMILIES
+            }
+        },
     }
 
 
@@ -148,19 +149,3 @@ def _summary(seconds: list[float]) -> dict[str, Any]:
 
 def _share(first: list[str], second: list[str]) -> float:
     return sum(one == other for one, other in zip(first, second, strict=True)) / len(first)
-
-
-def _hardware(device: torch.device) -> dict[str, Any]:
-    info = Path("/proc/cpuinfo")
-    names = [line for line in info.read_text().splitlines() if "model name" in line] if info.exists() else []
-    return {
-        "cpu": names[0].partition(":")[2].strip() if names else platform.machine(),
-        "cores": os.cpu_count(),
-        "threads": torch.get_num_threads(),
-        "device": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type,
-        "precision": {
-            name: str(precision(device, random_weights.config_of(name).dtype)) for name in FAMILIES
-        },
-        "torch": torch.__version__,
-        "transformers": transformers.__version__,
-    }

@@ -77,19 +77,19 @@ def load_version(folder: Path, manifest: dict[str, Any], device: torch.device) -
 
 
 def config_of(name: str) -> Any:
-    return _downloading_if_needed(name, partial(_config, name))
+    return downloading_if_needed(name, partial(_config, name))
 
 
 def stock(
     name: str, device: torch.device, dtype: torch.dtype | None = None, revision: str | None = None
 ) -> tuple[Any, Any]:
     """The network and its processor, as transformers builds them."""
-    return _downloading_if_needed(
+    return downloading_if_needed(
         name, lambda options: _stock(name, device, dtype, options | {"revision": revision})
     )
 
 
-def _downloading_if_needed(name: str, load: Callable[[dict[str, Any]], Found]) -> Found:
+def downloading_if_needed(name: str, load: Callable[[dict[str, Any]], Found]) -> Found:
     if name.startswith(("/", ".", "~")) and not os.path.isdir(name):  # noqa: PTH112
         raise InputError("there is no such folder")
     if Path(name).is_dir() and not Path(name, "config.json").exists():

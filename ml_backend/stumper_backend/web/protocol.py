@@ -1,15 +1,16 @@
-"""Label Studio's ML backend protocol, for one model."""
+"""Label Studio's ML backend protocol, for one model and for any stored forests."""
 
 import time
 from typing import Any
 
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
-from pydantic import BaseModel, Field
+from pydantic import AliasPath, BaseModel, Field
 from werkzeug.exceptions import Conflict, ServiceUnavailable
 
+from stumper._instances import Digest
 from stumper._validation import validate
-from stumper_backend.studio import predictions
+from stumper_backend.studio import forests, predictions
 from stumper_backend.studio.label_config import blanks_in
 from stumper_backend.studio.media import Media
 from stumper_backend.web.service import RETRY_AFTER_SECONDS, Service
@@ -25,6 +26,19 @@ class _Setup(BaseModel):
 class _Predict(BaseModel):
     tasks: list[dict[str, Any]]
     label_config: str
+
+
+class _Context(BaseModel):
+    forests: object = Field(None, validation_alias=AliasPath("params", "context", "forests"))
+
+
+class _ForestTask(BaseModel):
+    data: dict[str, Any]
+
+
+class _Forests(BaseModel):
+    tasks: list[_ForestTask]
+    forests: Digest = Field(validation_alias=AliasPath("params", "context", "forests"))
 
 
 class _Event(BaseModel):
@@ -54,6 +68,10 @@ def routes(service: Service, model: str, media: Media) -> Blueprint:
 
     @protocol.post("/predict")
     def predict() -> ResponseReturnValue:
+        if validate(_Context, request.json).forests is not None:
+            wanted = validate(_Forests, request.json)
+            labelled = forests.predict(service.home, wanted.forests, [each.data for each in wanted.tasks])
+            return {"results": [each or [] for each in labelled]}
         deadline = time.monotonic() + predictions.TIME_LIMIT_SECONDS
         with service.place_in_queue():
             asked = validate(_Predict, request.json)

@@ -18,7 +18,9 @@ def status(study: Study) -> dict[str, Any]:
         "rehearsal": study.settings.rehearsal,
         "annotators": active.count(),
         "simulated_annotators": active.filter(simulated=True).count(),
-        "rounds": [_round(study, round, stages) for round in study.rounds.order_by("number")],
+        "rounds": [
+            _round(study, round, stages) for round in study.rounds.filter(number__gt=0).order_by("number")
+        ],
         "model_jobs": [jobs.describe(job) for job in study.jobs.filter(pk__in=latest).order_by("pk")],
         "jobs_due": Item.objects.filter(stage__study=study, due_at__isnull=False).count(),
         **kind_of(study.settings).overview(study),

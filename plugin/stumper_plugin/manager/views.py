@@ -132,10 +132,10 @@ class Cancel(ManagerView):
         study = self.study
         study.lock()
         running = study.jobs.filter(pk__in=list(jobs.active(study).values_list("pk", flat=True)))
-        if not running.exists():
+        if not (others := kind_of(study.settings).cancel(study)) and not running.exists():
             raise InputError(f"{study.name} has no training or evaluation to cancel")
         jobs.cancel(running)
-        return Response([jobs.describe(job) for job in running])
+        return Response([jobs.describe(job) for job in running] + others)
 
 
 class OneJob(ManagerView):

@@ -8,6 +8,7 @@ from stumper._rules.solvable import Poll
 from stumper._rules.verdicts import Standing, decide
 from stumper._settings import ModalitySettings
 from stumper_plugin.modality import showing
+from stumper_plugin.modality.extend import refits
 from stumper_plugin.modality.models import Ballot, Instance, Pick
 from stumper_plugin.modality.study import settings_of
 from stumper_plugin.models import Item, Round, Study
@@ -59,6 +60,7 @@ def review(instance: Instance, reopen: bool = False) -> None:
     trusted = instance.dropped or instance.checked_answer is not None
     verdicts, suspect = decide(standings, instance.gold, trusted)
     Instance.objects.filter(pk=instance.pk).update(suspect=suspect)
+    before = [ballot.solvable for ballot in ballots]
     for ballot in ballots:
         item, verdict = ballot.item, verdicts[ballot.subset]
         if verdict.wanted and (item.round.finished_at or item.round.closed_stages):
@@ -69,6 +71,8 @@ def review(instance: Instance, reopen: bool = False) -> None:
         ballot.filtered = "dropped" if instance.dropped else verdict.filtered
         ballot.votes_left = standings[ballot.subset].poll.left if verdict.wanted else 0
         ballot.save()
+    if before != [ballot.solvable for ballot in ballots]:
+        refits.request(instance.study, refits.GATHER)
 
 
 def _standing(instance: Instance, ballot: Ballot, settings: ModalitySettings, reopen: bool) -> Standing:

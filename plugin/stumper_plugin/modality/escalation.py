@@ -8,11 +8,20 @@ from stumper_plugin.models import Study
 
 
 def verdicts_of(study: Study) -> dict[Instance, dict[Subset, bool | None]]:
-    kept = study.instances.filter(sampled=True, dropped=False).only("study", "parts").order_by("pk")
+    kept = (
+        study.instances.filter(sampled=True, dropped=False)
+        .only("study", "parts", "pool", "sensitive_to")
+        .order_by("pk")
+    )
     by_id: dict[int, dict[Subset, bool | None]] = {instance.pk: {} for instance in kept}
     for ballot in Ballot.objects.filter(item__stage__study=study):
         by_id.get(ballot.instance_id, {})[ballot.subset] = ballot.solvable
     return {instance: by_id[instance.pk] for instance in kept}
+
+
+def random_alone(verdicts: dict[Instance, dict[Subset, bool | None]]) -> list[bool | None]:
+    """Whether one modality solves each question of the random sample, which alone stands for the data set."""
+    return solved_alone([each for instance, each in verdicts.items() if instance.sample == "random"])
 
 
 def escalate(study: Study) -> None:
@@ -22,7 +31,7 @@ def escalate(study: Study) -> None:
     verdicts, bar = verdicts_of(study), settings_of(study).escalate_above
     # A corrected gold answer may lower the share, and must not stop what has begun.
     begun = bar < 100 and any(len(subset) > 1 for each in verdicts.values() for subset in each)
-    if begun or goes_on(solved_alone(list(verdicts.values())), bar):
+    if begun or goes_on(random_alone(verdicts), bar):
         for instance, each in verdicts.items():
             for size in range(2, len(instance.parts) + 1):
                 if solved(each, instance.parts, up_to=size - 1) is False:

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from stumper._rules.modalities import Modality, subsets
 from stumper_plugin.modality import ballots
+from stumper_plugin.modality.extend import reviews
 from stumper_plugin.modality.models import Instance
 from stumper_plugin.modality.study import settings_of
 from stumper_plugin.models import Medium, Study
@@ -48,14 +49,15 @@ def store(taken: Instance, parts: dict[Modality, dict[str, Any]], missing: dict[
     """Opens a ballot for each modality that is there. One that is missing gets none, and so no label."""
     study = taken.study
     study.lock()
-    instance = awaited(study).filter(pk=taken.pk, cut_number=taken.cut_number).first()
+    instance = Instance.objects.filter(
+        pk=taken.pk, cut_number=taken.cut_number, cut_due_at__isnull=False
+    ).first()
     if instance is None:
         return
     instance.parts, instance.missing, instance.cut_due_at = instance.parts | parts, missing, None
     if parts:
         medium = instance.medium or Medium(
             study=study,
-            round=ballots.running_round(study),
             number=(study.media.aggregate(last=Max("number"))["last"] or 0) + 1,
             file_name=f"instance-{instance.pk}",
         )
@@ -63,7 +65,9 @@ def store(taken: Instance, parts: dict[Modality, dict[str, Any]], missing: dict[
         medium.save()
         instance.medium = medium
     instance.save()
-    if parts:
+    if hasattr(instance, "review"):
+        reviews.publish(instance.review)
+    if instance.sampled and instance.parts:
         alone = subsets(instance.parts, 0) * settings_of(study).question_only
         ballots.open_ballots(instance, subsets(instance.parts, 1) + alone)
 
@@ -78,4 +82,4 @@ def discard(instance: Instance) -> None:
 
 def unsample(instance: Instance) -> None:
     discard(instance)
-    Instance.objects.filter(pk=instance.pk).update(sampled=False)
+    Instance.objects.filter(pk=instance.pk).update(sampled=False, sensitive_to="")

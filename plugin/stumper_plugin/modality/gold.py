@@ -9,6 +9,7 @@ from stumper._formats.gold import Given, index_of
 from stumper._formats.tables import clean
 from stumper_plugin.modality import ballots, records
 from stumper_plugin.modality.escalation import escalate
+from stumper_plugin.modality.extend import refits
 from stumper_plugin.modality.models import Instance
 from stumper_plugin.models import Study
 from stumper_plugin.work import rounds
@@ -49,6 +50,7 @@ def _apply(instance: Instance, reopen: bool) -> dict[str, Any]:
     study = instance.study
     instance.save(update_fields=["checked_answer", "dropped"])
     ballots.review(instance, reopen)
+    refits.request(study)
     rounds.end_if_complete(study)
     escalate(study)
     return records.describe(study, study.instances.filter(pk=instance.pk))[0]

@@ -7,13 +7,12 @@ from django.db import transaction
 from pydantic import BaseModel, Field
 
 from stumper import InputError
-from stumper._formats.tables import column_name
 from stumper._instances import InstanceRow
 from stumper._rules.sampling import lot
 from stumper._settings import ModalitySettings
 from stumper_plugin.modality import excerpts
-from stumper_plugin.modality.models import Clip, Instance
-from stumper_plugin.modality.study import has_begun, settings_of
+from stumper_plugin.modality.models import Clip, Instance, Refit
+from stumper_plugin.modality.study import has_begun, is_selected, settings_of
 from stumper_plugin.models import Study
 
 _SHOWN = ("question", "options", "start", "end")
@@ -33,7 +32,7 @@ def add(study: Study, sent: Rows) -> dict[str, Any]:
     counts, refused, new = Counter(added=0, duplicates=0, changed=0), {}, {}
     for number, row in sent.rows.items():
         values = {name: getattr(row, name) for name in (*_SHOWN, "answer", "columns")}
-        values["pool"] = _pool(row.clip, row.columns, settings)
+        values["pool"] = _pool(row.clip, sent.file, row.columns, settings)
         if (stored := earlier.get(row.id)) is None:
             ticket = lot(settings.seed, "sample", row.id)
             new[row.id] = Instance(
@@ -58,11 +57,9 @@ def _clips(study: Study, names: set[str]) -> dict[str, int]:
     return dict(study.clips.filter(name__in=names).values_list("name", "pk"))
 
 
-def _pool(clip: str, columns: dict[str, str], settings: ModalitySettings) -> str:
-    if (ood := settings.ood) is None:
-        return Instance.Sample.RANDOM
-    value = {**columns, "clip": clip}.get(column_name(ood.column), "").casefold()
-    return Instance.Sample.OOD if value in map(str.casefold, ood.values) else Instance.Sample.RANDOM
+def _pool(clip: str, file: str, columns: dict[str, str], settings: ModalitySettings) -> str:
+    apart = settings.ood is not None and is_selected(settings.ood, clip, file, columns)
+    return Instance.Sample.OOD if apart else Instance.Sample.RANDOM
 
 
 def _objection(stored: Instance, row: InstanceRow, file: str, changed: list[str], begun: bool) -> str:
@@ -71,7 +68,7 @@ def _objection(stored: Instance, row: InstanceRow, file: str, changed: list[str]
     if differs > (stored.file == file):
         hint = "; `stumper add --replace` starts afresh" * (not begun)
         return f"its id, {row.id}, is already that of another question, from {stored.file}{hint}"
-    if begun and stored.sampled:
+    if begun and (stored.sampled or hasattr(stored, "review")):
         hint = "; `stumper correct` changes a gold answer" * ("answer" in changed)
         return f"it differs from question {row.id} as annotators get it, which stays{hint}"
     return ""
@@ -80,6 +77,9 @@ def _objection(stored: Instance, row: InstanceRow, file: str, changed: list[str]
 def _change(stored: Instance, values: dict[str, Any], begun: bool) -> None:
     if stored.sampled:
         excerpts.unsample(stored)
+    stored.outputs.all().delete()
+    if stored.medium_id:
+        excerpts.discard(stored)
     # Once work has begun, a question cannot join another pool's finished draw.
     if begun and (values["pool"] != stored.pool or values["answer"] is None):
         values["in_population"] = False
@@ -94,6 +94,8 @@ def clear(study: Study) -> int:
     for instance in study.instances.filter(sampled=True):
         excerpts.discard(instance)
     count = study.instances.count()
+    study.runs.all().delete()
+    Refit.objects.filter(study=study).delete()
     study.instances.only("pk").delete()
     study.clips.only("pk").delete()
     return count
@@ -101,10 +103,15 @@ def clear(study: Study) -> int:
 
 def sort_into_pools(study: Study) -> None:
     """After a change of `ood`."""
-    settings, rows = settings_of(study), study.instances.values_list("pk", "pool", "clip__name", "columns")
+    settings, rows = (
+        settings_of(study),
+        study.instances.values_list("pk", "pool", "clip__name", "file", "columns"),
+    )
     moved = [
         Instance(pk=pk, pool=pool)
-        for pk, was, clip, columns in rows.iterator()
-        if (pool := _pool(clip, columns, settings)) != was
+        for pk, was, clip, file, columns in rows.iterator()
+        if (pool := _pool(clip, file, columns, settings)) != was
     ]
+    for instance in study.instances.exclude(sensitive_to=""):
+        excerpts.unsample(instance)
     Instance.objects.bulk_update(moved, ["pool"], batch_size=500)

@@ -7,6 +7,8 @@ from stumper_plugin.kinds import Kind, StageRules
 from stumper_plugin.modality import excerpts, groups, importing, sampling, status
 from stumper_plugin.modality.answering import Answering
 from stumper_plugin.modality.escalation import escalate
+from stumper_plugin.modality.extend import refits, reviews, runs
+from stumper_plugin.modality.extend.reviewing import Reviewing
 from stumper_plugin.modality.records import records
 from stumper_plugin.modality.study import all_subsets, has_begun
 from stumper_plugin.models import Annotator, Round, Study
@@ -16,7 +18,7 @@ from stumper_plugin.work.rounds import current_round
 class Modality(Kind):
     def stages(self, settings: StudySettings) -> Sequence[StageRules]:
         assert isinstance(settings, ModalitySettings)
-        return [Answering(subset) for subset in all_subsets(settings)]
+        return [*map(Answering, all_subsets(settings)), Reviewing(frozenset(settings.modalities))]
 
     def may_change(self, study: Study) -> set[str]:
         return set() if has_begun(study) else {"ood", "split"}
@@ -25,6 +27,8 @@ class Modality(Kind):
         if "ood" in changed:
             importing.sort_into_pools(study)
         sampling.draw(study)
+        if changed:
+            refits.request(study)
         escalate(study)
 
     def place(self, annotator: Annotator) -> None:
@@ -41,13 +45,23 @@ class Modality(Kind):
         return "Its work is done." if self.is_over(study) else "One opens when the first clip has been cut."
 
     def is_over(self, study: Study) -> bool:
-        return not excerpts.awaited(study).exists() and study.rounds.exists() and not current_round(study)
+        coming = (
+            excerpts.awaited(study).exists()
+            or runs.is_running(study)
+            or reviews.of(study).filter(item=None).exists()
+        )
+        return not coming and study.rounds.exists() and not current_round(study)
 
     def expects_more(self, round: Round) -> bool:
         return excerpts.awaited(round.study).exists()
 
     def on_round_end(self, round: Round) -> None:
+        refits.request(round.study)
         escalate(round.study)
+
+    def cancel(self, study: Study) -> list[dict[str, Any]]:
+        run = runs.latest(study) if runs.stop(study, "it was cancelled") else None
+        return [runs.describe(run)] if run else []
 
     def overview(self, study: Study) -> dict[str, Any]:
         return status.overview(study)

@@ -1,14 +1,16 @@
 """The manager's routes that only a modality study has."""
 
+from django.db import transaction
 from django.urls import path, re_path
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from stumper._instances import Name
 from stumper._validation import validate
 from stumper_plugin.manager.views import ManagerView, Page
-from stumper_plugin.modality import gold, importing, sampling, sources
+from stumper_plugin.modality import excerpts, gold, importing, sampling, sources
+from stumper_plugin.modality.extend import inputs, refits, reviews, runs, status, uploads
 from stumper_plugin.modality.study import KIND_NAME
 
 
@@ -18,6 +20,18 @@ class _Question(BaseModel):
 
 class _Correction(_Question):
     option: Name
+
+
+class _ClipsPage(Page):
+    everything: bool = False
+
+
+class _Start(BaseModel):
+    afresh: bool = False
+
+
+class _Count(BaseModel):
+    count: int = Field(ge=1, le=5000)
 
 
 class _View(ManagerView):
@@ -39,7 +53,8 @@ class Sample(_View):
 
 class Clips(_View):
     def get(self, request: Request, name: str) -> Response:
-        return Response(sources.wanted(self.study, validate(Page, request.GET.dict()).after))
+        page = validate(_ClipsPage, request.GET.dict())
+        return Response(sources.wanted(self.study, page.after, page.everything))
 
     def post(self, request: Request, name: str) -> Response:
         return Response(sources.attach(self.study, validate(sources.Sources, request.data)))
@@ -68,7 +83,40 @@ class Drop(_View):
         return Response(gold.drop(self.study, validate(_Question, request.data).id))
 
 
+class Extension(_View):
+    def get(self, request: Request, name: str) -> Response:
+        return Response(status.overview(self.study))
+
+    def post(self, request: Request, name: str) -> Response:
+        runs.start(self.study, validate(_Start, request.data).afresh)
+        return self.get(request, name)
+
+
+class Outputs(_View):
+    def get(self, request: Request, name: str) -> Response:
+        return Response(inputs.page(self.study, validate(Page, request.GET.dict()).after))
+
+    def post(self, request: Request, name: str) -> Response:
+        return Response(uploads.add(self.study, validate(uploads.Batch, request.data)))
+
+
+class Reviews(_View):
+    def get(self, request: Request, name: str) -> Response:
+        return Response(reviews.records(self.study))
+
+    def post(self, request: Request, name: str) -> Response:
+        study, count = self.study, validate(_Count, request.data).count
+        with transaction.atomic():
+            study.lock()
+            excerpts.ask_for(reviews.choose(study, count))
+            refits.request(study)
+        return Response(status.overview(study))
+
+
 urlpatterns = [
+    path("extension/", Extension.as_view()),
+    path("outputs/", Outputs.as_view()),
+    path("reviews/", Reviews.as_view()),
     path("instances/", Instances.as_view()),
     path("sample/", Sample.as_view()),
     path("clips/", Clips.as_view()),

@@ -1,7 +1,9 @@
-from typing import cast
+import uuid
+from typing import Literal, cast
 
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 
 from stumper._rules.modalities import Subset
 from stumper_plugin.models import Annotator, Item, Medium, Stage, Study, Vote
@@ -10,7 +12,7 @@ from stumper_plugin.models import Annotator, Item, Medium, Stage, Study, Vote
 class Clip(models.Model):
     study = models.ForeignKey(Study, models.PROTECT, related_name="clips")
     name = models.CharField(max_length=200)
-    # Digests in the file store, by the kind of file. Only clips of the sample have any.
+    # Digests in the file store, by the kind of file. Until a model is to run, only the sample's have any.
     sources = models.JSONField(default=dict)
 
     class Meta:
@@ -43,6 +45,8 @@ class Instance(models.Model):
     lot = models.BigIntegerField()
     in_population = models.BooleanField(default=False)
     sampled = models.BooleanField(default=False)
+    # For one that was sampled for the model's dependence on a modality, and not by lot.
+    sensitive_to = models.CharField(max_length=10, blank=True)
 
     # Set while a worker has to cut it. A cut is stored only if no other was asked for meanwhile.
     cut_due_at = models.DateTimeField(null=True)
@@ -64,6 +68,10 @@ class Instance(models.Model):
                 fields=["cut_due_at"], condition=Q(cut_due_at__isnull=False), name="stumper_instance_due"
             ),
         ]
+
+    @property
+    def sample(self) -> Literal["random", "sensitive", "ood"]:
+        return "sensitive" if self.sensitive_to else "ood" if self.pool == self.Sample.OOD else "random"
 
     @property
     def gold(self) -> int:
@@ -122,3 +130,89 @@ class Member(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["annotator", "tier"], name="stumper_one_group")]
+
+
+class Run(models.Model):
+    """One masked model's pass over the questions, or an upload of its probabilities."""
+
+    uid = models.UUIDField(default=uuid.uuid4, unique=True)
+    study = models.ForeignKey(Study, models.PROTECT, related_name="runs")
+    # The settings that it depends on. Empty for an upload.
+    recipe = models.JSONField(default=dict)
+    version = models.TextField(blank=True)
+    # By each half's model, the instances that it is fine-tuned on and must never score.
+    trained = models.JSONField(default=dict)
+    # Why it has stopped, until a manager starts it again.
+    stopped = models.TextField(blank=True)
+    # Once it has been whole, its outputs replace those of earlier runs.
+    whole = models.BooleanField(default=False)
+
+
+class Chunk(models.Model):
+    """A part of a run that one worker does. It holds it only while it keeps putting `due_at` off."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="chunks")
+    step = models.CharField(max_length=10)
+    half = models.CharField(max_length=10, blank=True)
+    instances = models.JSONField()
+    size = models.PositiveIntegerField()
+    # Empty while an earlier step is unfinished, and once it is done.
+    due_at = models.DateTimeField(null=True, db_index=True)
+    holder = models.UUIDField(null=True)
+    tries = models.PositiveSmallIntegerField(default=0)
+    progress = models.FloatField(default=0)
+    done = models.BooleanField(default=False)
+
+
+class Output(models.Model):
+    """A model's probabilities for an instance's options, under each mask."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="outputs", db_index=False)
+    instance = models.ForeignKey(Instance, models.CASCADE, related_name="outputs")
+    model = models.CharField(max_length=200, blank=True)
+    # This model's forests label the instance. Another's only learn from it.
+    own = models.BooleanField()
+    probabilities = models.JSONField()
+    votes = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["run", "instance", "model"], name="stumper_output_once")
+        ]
+
+
+class Refit(models.Model):
+    """Whether a study's forests are behind its labels."""
+
+    study = models.OneToOneField(Study, models.PROTECT, related_name="refit")
+    due_at = models.DateTimeField(null=True)
+    # A fit settles only the requests that came before it began.
+    requests = models.PositiveIntegerField(default=0)
+    holder = models.UUIDField(null=True)
+    held_until = models.DateTimeField(default=timezone.now)
+    failure = models.TextField(blank=True)
+    forests = models.ForeignKey("ForestVersion", models.PROTECT, null=True, related_name="+")
+    # The unlabelled instances that those forests are least certain of, in that order.
+    doubtful = models.JSONField(default=list)
+
+
+class ForestVersion(models.Model):
+    study = models.ForeignKey(Study, models.PROTECT, related_name="forest_versions")
+    # It names the file in the file store.
+    digest = models.CharField(max_length=64)
+    modalities = models.JSONField()
+    not_yet = models.JSONField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "digest"], name="stumper_forests_once")]
+
+
+class Review(models.Model):
+    """An instance whose predicted labels one person checks. It has an item once it is cut and predicted."""
+
+    instance = models.OneToOneField(Instance, models.PROTECT, related_name="review")
+    item = models.OneToOneField(Item, models.PROTECT, null=True, related_name="review")
+    # The ML backend's reply, which stays as it is once a reviewer has it.
+    prediction = models.JSONField(null=True)
+    vote = models.OneToOneField(Vote, models.PROTECT, null=True, related_name="review")

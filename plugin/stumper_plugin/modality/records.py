@@ -20,6 +20,7 @@ def records(study: Study, after: int, task_id: int | None) -> list[dict[str, Any
     instances = study.instances.filter(sampled=True, pk__gt=after)
     if task_id is not None:
         instances = Instance.objects.filter(ballots__item__task_id=task_id, study=study)
+        instances = instances if instances.exists() else study.instances.filter(review__item__task_id=task_id)
     return describe(study, instances, PAGE)
 
 
@@ -44,7 +45,7 @@ def _record(instance: Instance, settings: ModalitySettings) -> dict[str, Any]:
         "answer": instance.gold,
         "answer_in_file": instance.answer,
         "gold": _gold(instance),
-        "sample": instance.pool,
+        "sample": instance.sample,
         "split": "ood" if instance.pool == Instance.Sample.OOD else split,
         "fully_voted": is_fully_voted(instance, settings),
         "absent": lacking,

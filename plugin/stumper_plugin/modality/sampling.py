@@ -19,7 +19,7 @@ def draw(study: Study) -> dict[str, Any]:
     sizes = {"random": settings.sample_size, "ood": settings.ood.size if settings.ood else 0}
     for name, size in sizes.items():
         pool = study.instances.filter(pool=name, answer__isnull=False)
-        sample = study.instances.filter(pool=name, sampled=True)
+        sample = study.instances.filter(pool=name, sampled=True, sensitive_to="")
         # Latecomers would displace questions that people have been paid to answer.
         if not begun or not sample.exists() or pool.count() <= size:
             pool.filter(in_population=False).update(in_population=True)
@@ -30,7 +30,8 @@ def draw(study: Study) -> dict[str, Any]:
             drawn.discard(instance.pk)
         for start in range(0, len(listed := sorted(drawn)), 5000):
             new = Instance.objects.filter(pk__in=listed[start : start + 5000])
-            new.update(sampled=True)
+            # A sensitive question that the lot falls on is random too, or the sample would not be uniform.
+            new.update(sampled=True, sensitive_to="")
             excerpts.ask_for(new.exclude(clip__sources={}))
     missing = study.instances.filter(sampled=True).exclude(missing={}).values_list("pk", "missing")
     failed = [pk for pk, causes in missing if excerpts.FAILED in causes.values()]
@@ -43,9 +44,13 @@ def summary(study: Study) -> dict[str, Any]:
         questions=Count("pk"),
         without_gold=Count("pk", filter=Q(answer=None)),
         too_late=Count("pk", filter=Q(answer__isnull=False, in_population=False)),
-        **{name: Count("pk", filter=Q(sampled=True, pool=name)) for name in Instance.Sample.values},
+        **{
+            name: Count("pk", filter=Q(sampled=True, pool=name, sensitive_to=""))
+            for name in Instance.Sample.values
+        },
+        sensitive=Count("pk", filter=~Q(sensitive_to="")),
     )
-    sample = {name: counts.pop(name) for name in Instance.Sample.values}
+    sample = {name: counts.pop(name) for name in (*Instance.Sample.values, "sensitive")}
     warnings = []
     if (ood := settings_of(study).ood) and counts["questions"] and not sample["ood"]:
         columns = ", ".join(["clip", *study.instances.values_list("columns", flat=True)[0]])

@@ -39,12 +39,15 @@ def for_managers(instance: Instance) -> dict[str, Any]:
 
 
 @cache
-def config_for(subset: Subset) -> str:
-    """The question's config, with the config of each modality that is shown put into it."""
-    config = ElementTree.fromstring(label_config("modality_question"))
+def config_for(subset: Subset, name: str = "modality_question") -> str:
+    """A stage's config, with the config of each modality that is shown put into it."""
+    config = ElementTree.fromstring(label_config(name))
     clip = config.find("View[@idAttr='stumper-clip']")
     assert clip is not None
     for modality in ("audio", "image", "text"):
         if modality in subset:
             clip.append(ElementTree.fromstring(label_config(f"modality_{VERBS[modality]}")))
+        else:
+            for record in config.findall(f"View/View[@className='only-{modality}']/.."):
+                record.remove(record.findall(f"View[@className='only-{modality}']")[0])
     return ElementTree.tostring(config, encoding="unicode")

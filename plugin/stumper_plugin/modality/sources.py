@@ -1,4 +1,4 @@
-"""The files of the clips in the sample, as the manager sends them."""
+"""The files of a study's clips, as the manager sends them."""
 
 import hashlib
 from collections import Counter
@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 from pydantic import BaseModel
 
 from stumper import InputError
@@ -13,6 +14,7 @@ from stumper._formats.atomic import replacing
 from stumper._home import Home
 from stumper._instances import USED_FOR, Digest, Name, SourceKind
 from stumper_plugin.modality import excerpts
+from stumper_plugin.modality.models import Output
 from stumper_plugin.modality.study import has_begun
 from stumper_plugin.models import Study
 
@@ -24,8 +26,9 @@ class Sources(BaseModel):
     sources: dict[SourceKind, Digest]
 
 
-def wanted(study: Study, after: int) -> list[dict[str, Any]]:
-    clips = study.clips.filter(pk__in=study.instances.filter(sampled=True).values("clip"), pk__gt=after)
+def wanted(study: Study, after: int, everything: bool) -> list[dict[str, Any]]:
+    needy = study.instances.filter(Q(answer__isnull=False) if everything else Q(sampled=True))
+    clips = study.clips.filter(pk__in=needy.values("clip"), pk__gt=after)
     page = clips.order_by("pk").values("id", "name", "sources")[:PAGE]
     names = Counter(name.rpartition("/")[2] for name in study.clips.values_list("name", flat=True))
     return [{**each, "has_namesake": names[each["name"].rpartition("/")[2]] > 1} for each in page]
@@ -51,6 +54,9 @@ def attach(study: Study, sent: Sources) -> list[str]:
     ):
         raise InputError(f"the clip {sent.clip}, or one of its files, has not been sent")
     replaced = [kind for kind, digest in sent.sources.items() if clip.sources.get(kind, digest) != digest]
+    if clip.sources:
+        # The next `extend` scores its questions with the new files.
+        Output.objects.filter(instance__clip=clip).exclude(run__recipe={}).delete()
     clip.sources |= sent.sources
     clip.save(update_fields=["sources"])
     sampled, begun = clip.instances.filter(sampled=True), has_begun(study)

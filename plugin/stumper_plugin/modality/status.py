@@ -6,10 +6,11 @@ from typing import Any
 
 from django.utils import timezone
 
-from stumper._rules.modalities import group_of, key_of, solved_alone
+from stumper._rules.modalities import group_of, key_of
 from stumper._rules.solvable import MOST_CHANCE, Poll, chance
 from stumper_plugin.modality import excerpts, groups, sampling
-from stumper_plugin.modality.escalation import verdicts_of
+from stumper_plugin.modality.escalation import random_alone, verdicts_of
+from stumper_plugin.modality.extend import status as extension
 from stumper_plugin.modality.models import Ballot, Instance, Pick
 from stumper_plugin.modality.records import absent
 from stumper_plugin.modality.study import all_subsets, settings_of
@@ -17,12 +18,14 @@ from stumper_plugin.models import Exposure, Slot, Study
 
 
 def overview(study: Study) -> dict[str, Any]:
-    # First, so that no cut can seem done while its ballots seem not to exist.
+    extended = extension.overview(study)
+    # Early, so that no cut can seem done while its ballots seem not to exist.
     cuts_due = excerpts.awaited(study).count()
     sampled = list(study.instances.filter(sampled=True).select_related("clip").defer("parts", "columns"))
-    alone = solved_alone(list(verdicts_of(study).values()))
+    alone = random_alone(verdicts_of(study))
     found = {
         **sampling.summary(study),
+        **extended,
         "cuts_due": cuts_due,
         "absent": _absent(study, sampled),
         "groups": _groups(study),
@@ -34,7 +37,7 @@ def overview(study: Study) -> dict[str, Any]:
         "thresholds": _thresholds(study, sampled),
         "people_needed": groups.people_needed(study),
     }
-    return {**found, "warnings": _warnings(study, found)}
+    return {**found, "warnings": _warnings(study, found) + extension.warnings(study, found)}
 
 
 def _absent(study: Study, sampled: list[Instance]) -> list[dict[str, Any]]:
@@ -114,7 +117,7 @@ def _warnings(study: Study, found: dict[str, Any]) -> list[str]:
 def _has_stalled(study: Study) -> bool:
     since = timezone.now() - timedelta(minutes=study.settings.lease_minutes)
     return (
-        Slot.objects.filter(stage__study=study, state=Slot.State.OPEN).exists()
+        Slot.objects.filter(stage__study=study, state=Slot.State.OPEN, item__ballot__isnull=False).exists()
         and not study.annotators.filter(created_at__gt=since).exists()
         and not Exposure.objects.filter(annotator__study=study, served_at__gt=since).exists()
     )

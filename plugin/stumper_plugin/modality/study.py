@@ -1,7 +1,8 @@
 """What a modality study's settings say about its rows."""
 
+from stumper._formats.tables import column_name
 from stumper._rules.modalities import Subset, subsets
-from stumper._settings import ModalitySettings
+from stumper._settings import ModalitySettings, Selection
 from stumper_plugin.models import Study
 
 KIND_NAME = "modality"
@@ -20,3 +21,8 @@ def all_subsets(settings: ModalitySettings) -> list[Subset]:
 def has_begun(study: Study) -> bool:
     """From the first invitation on, nothing that annotators may have seen is changed or removed."""
     return study.annotators.exists()
+
+
+def is_selected(selection: Selection, clip: str, file: str, columns: dict[str, str]) -> bool:
+    value = {"file": file, **columns, "clip": clip}.get(column_name(selection.column), "")
+    return value.casefold() in map(str.casefold, selection.values)

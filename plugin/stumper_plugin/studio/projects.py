@@ -8,10 +8,12 @@ from typing import Any
 from django.db.models import F, Max
 from django.utils import timezone
 from projects.models import Project
-from tasks.models import Annotation, Task
+from tasks.models import Annotation, Prediction, Task
 
 
-def create_project(study: str, stage: str, description: str, label_config: str, manager: Any) -> int:
+def create_project(
+    study: str, stage: str, description: str, label_config: str, predicted: bool, manager: Any
+) -> int:
     room = Project._meta.get_field("title").max_length - len(f": {stage}")
     project = Project.objects.create(
         title=f"{study[:room]}: {stage}",
@@ -19,7 +21,7 @@ def create_project(study: str, stage: str, description: str, label_config: str, 
         label_config=label_config,
         created_by=manager,
         organization=manager.active_organization,
-        show_collab_predictions=False,
+        show_collab_predictions=predicted,
     )
     # Made on first access, which two Data Manager requests would otherwise race for.
     project.summary.save()
@@ -60,3 +62,12 @@ def create_annotation(
     )
     Annotation.objects.bulk_create([annotation])
     return int(annotation.pk)
+
+
+def set_prediction(project_id: int, task_id: int, prediction: dict[str, Any]) -> None:
+    """It replaces any earlier one. Does nothing if a manager has deleted the task."""
+    earlier = Prediction.objects.filter(task_id=task_id)
+    earlier._raw_delete(earlier.db)
+    if Task.objects.filter(pk=task_id, project_id=project_id).update(total_predictions=1):
+        Prediction.objects.bulk_create([Prediction(project_id=project_id, task_id=task_id, **prediction)])
+        Project.objects.filter(pk=project_id).update(model_version=prediction["model_version"])

@@ -54,9 +54,13 @@ def beat(job: Job, progress: dict[str, Any]) -> None:
 
 
 def should_give_way(job: Job) -> bool:
-    """True when a crowd has been waiting for a job that no other worker takes."""
+    return not job.ends_round and is_a_crowd_waiting()
+
+
+def is_a_crowd_waiting() -> bool:
+    """For a job that no other worker takes."""
     overdue = timezone.now() - timedelta(seconds=5)
-    return not job.ends_round and due().filter(ends_round=True, due_at__lt=overdue).exists()
+    return due().filter(ends_round=True, due_at__lt=overdue).exists()
 
 
 def put_back(job: Job, **changes: Any) -> None:

@@ -1,4 +1,7 @@
+import uuid
+
 import django.db.models.deletion
+import django.utils.timezone
 from django.db import migrations, models
 
 
@@ -35,6 +38,32 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="ForestVersion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                ("digest", models.CharField(max_length=64)),
+                ("modalities", models.JSONField()),
+                ("not_yet", models.JSONField()),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="forest_versions",
+                        to="stumper.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Instance",
             fields=[
                 (
@@ -62,6 +91,7 @@ class Migration(migrations.Migration):
                 ("lot", models.BigIntegerField()),
                 ("in_population", models.BooleanField(default=False)),
                 ("sampled", models.BooleanField(default=False)),
+                ("sensitive_to", models.CharField(blank=True, max_length=10)),
                 ("cut_due_at", models.DateTimeField(null=True)),
                 ("cut_number", models.PositiveIntegerField(default=0)),
                 ("cut_tries", models.PositiveSmallIntegerField(default=0)),
@@ -235,9 +265,185 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Refit",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                ("due_at", models.DateTimeField(null=True)),
+                ("requests", models.PositiveIntegerField(default=0)),
+                ("holder", models.UUIDField(null=True)),
+                ("held_until", models.DateTimeField(default=django.utils.timezone.now)),
+                ("failure", models.TextField(blank=True)),
+                ("doubtful", models.JSONField(default=list)),
+                (
+                    "forests",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="stumper_modality.forestversion",
+                    ),
+                ),
+                (
+                    "study",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="refit",
+                        to="stumper.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Review",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                ("prediction", models.JSONField(null=True)),
+                (
+                    "instance",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="review",
+                        to="stumper_modality.instance",
+                    ),
+                ),
+                (
+                    "item",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="review",
+                        to="stumper.item",
+                    ),
+                ),
+                (
+                    "vote",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="review",
+                        to="stumper.vote",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Run",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                ("uid", models.UUIDField(default=uuid.uuid4, unique=True)),
+                ("recipe", models.JSONField(default=dict)),
+                ("version", models.TextField(blank=True)),
+                ("trained", models.JSONField(default=dict)),
+                ("stopped", models.TextField(blank=True)),
+                ("whole", models.BooleanField(default=False)),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="runs",
+                        to="stumper.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Output",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                ("model", models.CharField(blank=True, max_length=200)),
+                ("own", models.BooleanField()),
+                ("probabilities", models.JSONField()),
+                ("votes", models.JSONField(default=dict)),
+                (
+                    "instance",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="outputs",
+                        to="stumper_modality.instance",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="outputs",
+                        to="stumper_modality.run",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Chunk",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                ("step", models.CharField(max_length=10)),
+                ("half", models.CharField(blank=True, max_length=10)),
+                ("instances", models.JSONField()),
+                ("size", models.PositiveIntegerField()),
+                ("due_at", models.DateTimeField(db_index=True, null=True)),
+                ("holder", models.UUIDField(null=True)),
+                ("tries", models.PositiveSmallIntegerField(default=0)),
+                ("progress", models.FloatField(default=0)),
+                ("done", models.BooleanField(default=False)),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="chunks",
+                        to="stumper_modality.run",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddConstraint(
             model_name="clip",
             constraint=models.UniqueConstraint(fields=("study", "name"), name="stumper_clip_name"),
+        ),
+        migrations.AddConstraint(
+            model_name="forestversion",
+            constraint=models.UniqueConstraint(fields=("study", "digest"), name="stumper_forests_once"),
         ),
         migrations.AddIndex(
             model_name="instance",
@@ -266,5 +472,11 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="member",
             constraint=models.UniqueConstraint(fields=("annotator", "tier"), name="stumper_one_group"),
+        ),
+        migrations.AddConstraint(
+            model_name="output",
+            constraint=models.UniqueConstraint(
+                fields=("run", "instance", "model"), name="stumper_output_once"
+            ),
         ),
     ]

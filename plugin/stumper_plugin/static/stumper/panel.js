@@ -84,8 +84,8 @@ export class Panel {
   }
 
   restoreDraft() {
-    const draft = JSON.parse(localStorage.getItem(this.#draftKey) ?? "{}");
-    for (const input of this.element.querySelectorAll("input")) {
+    const draft = JSON.parse(localStorage.getItem(this.#draftKey) ?? "null");
+    for (const input of draft ? this.element.querySelectorAll("input") : []) {
       if (input.type === "radio" || input.type === "checkbox") input.checked = draft[input.name] === input.value;
       else input.value = draft[input.name] ?? "";
     }

@@ -1,0 +1,34 @@
+"""A data set's questions straight from its files, for benchmarks."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pydantic import TypeAdapter
+
+from stumper._formats.data_set import DataSet
+from stumper._formats.subtitles import read_subtitles
+from stumper._instances import USED_FOR, InstanceRow, Line
+from stumper._masking import Recipe
+from stumper._media.excerpt import Excerpt
+from stumper_backend.choice.question import Question, cut
+
+
+def questions_in(folder: Path, recipe: Recipe, most: int | None = None) -> list[tuple[InstanceRow, Question]]:
+    """Those with a gold answer. Clips must be video files, and subtitles SRT or VTT."""
+    data, found = DataSet([folder], None), []
+    rows = [row for _, table in data.questions for row in table.rows.values() if row.answer is not None]
+    with TemporaryDirectory() as scratch:
+        for row in rows[:most]:
+            sources = {kind: path for kind in USED_FOR if (path := data.files.find(row.clip, kind))}
+            if "subtitles" in sources:
+                lines = read_subtitles(sources["subtitles"]).lines
+                sources["subtitles"] = Path(scratch, "lines.json")
+                sources["subtitles"].write_bytes(TypeAdapter(list[Line]).dump_json(lines))
+            media = cut(
+                Excerpt(sources, row.start, row.end),
+                frozenset(recipe.modalities),
+                recipe.frames,
+                recipe.folder_fps,
+            )
+            found.append((row, Question(row.question, row.options, **media)))
+    return found

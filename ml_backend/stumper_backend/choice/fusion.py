@@ -1,0 +1,64 @@
+"""Late fusion. Each encoder scores the options once, and a head weighs those of the modalities shown."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file, save
+
+from stumper._formats.atomic import write_bytes
+from stumper._masking import Recipe
+from stumper._rules.masks import Mask
+from stumper_backend.choice import head
+from stumper_backend.choice.encoders import Listener, Looker, Reader
+from stumper_backend.choice.interface import ChoiceModel, Encoded, Notes, Progress
+from stumper_backend.choice.question import Question
+
+
+class Fusion(ChoiceModel):
+    def __init__(self, recipe: Recipe, device: torch.device, remember: bool = True) -> None:
+        names, self._modalities = recipe.encoders, recipe.modalities
+        self._looker, self._reader = Looker(names.image, device, remember), Reader(names.text, device)
+        self._listener = Listener(names.audio, device, remember)
+
+    @property
+    def version(self) -> str:
+        used = [self._looker] * ("image" in self._modalities) + [self._reader]
+        used += [self._listener] * ("audio" in self._modalities)
+        return f"fusion of {', '.join(each.version for each in used)}"
+
+    def encode(self, question: Question) -> Notes:
+        asked = question.text, question.options
+        notes = {"question": self._reader.scores("", *asked)}
+        if question.frames is not None:
+            notes["image"] = self._looker.scores(question.frames, *asked)
+        if question.subtitles is not None:
+            notes["text"] = self._reader.scores(question.subtitles, *asked)
+        if question.audio is not None:
+            notes["audio"] = self._reader.scores(self._listener.transcript(question.audio), *asked)
+        return notes
+
+    def fit(
+        self, examples: Sequence[tuple[Encoded, int]], weights: Path, seed: int, progress: Progress
+    ) -> None:
+        batch = head.batch_of([encoded.notes for encoded, _ in examples])
+        write_bytes(weights, save(head.fit(batch, torch.tensor([gold for _, gold in examples]), seed)))
+
+    def score(self, encoded: Encoded, masks: Sequence[Mask], weights: Path | None) -> list[list[float]]:
+        shown = torch.tensor([[[float(name in mask) for name in head.STREAMS[1:]] for mask in masks]])
+        first = {name: each[:1] for name, each in _read(weights).items()}
+        return head.logits(first, head.batch_of([encoded.notes] * len(masks)), shown)[0].softmax(-1).tolist()
+
+    def votes(self, encoded: Encoded, weights: Path | None) -> dict[str, list[int]]:
+        if weights is None:
+            return {}
+        voters = {name: each[1:] for name, each in _read(weights).items()}
+        chosen = head.logits(voters, head.batch_of([encoded.notes]), head.VOTERS_SHOWN[:, None]).argmax(-1)
+        by_modality = zip(head.STREAMS[1:], chosen.reshape(-1, head.VOTERS).tolist(), strict=True)
+        return {name: each for name, each in by_modality if name in encoded.modalities}
+
+
+@lru_cache(4)
+def _read(weights: Path | None) -> dict[str, torch.Tensor]:
+    return load_file(weights) if weights else head.untrained()

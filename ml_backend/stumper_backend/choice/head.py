@@ -1,0 +1,90 @@
+"""The small trained part of the fusion model: how much each encoder's scores count, given what is shown."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+
+from stumper_backend.choice.interface import Notes
+
+STREAMS = ("question", "image", "text", "audio")
+VOTERS = 5
+# The first head takes any mask. Each of the others is trained and asked with one modality, and votes.
+VOTERS_SHOWN = torch.eye(3).repeat_interleave(VOTERS, 0)
+_STEPS, _BATCH = 300, 128
+# As much pull towards the untrained head as this many questions have.
+_PRIOR = 2
+
+
+class Batch(NamedTuple):
+    # Questions by streams by options by an encoder's two scores.
+    scores: torch.Tensor
+    # Questions by options, and questions by modalities.
+    real: torch.Tensor
+    present: torch.Tensor
+
+
+def batch_of(notes: Sequence[Notes]) -> Batch:
+    counts = torch.tensor([len(each["question"]) for each in notes])
+    scores = torch.zeros(len(notes), len(STREAMS), int(counts.max()), 2)
+    for row, each in enumerate(notes):
+        for name, found in each.items():
+            scores[row, STREAMS.index(name), : len(found)] = torch.tensor(found)
+    present = torch.tensor([[float(name in each) for name in STREAMS[1:]] for each in notes])
+    return Batch(scores, torch.arange(scores.shape[2]) < counts[:, None], present)
+
+
+def untrained() -> dict[str, torch.Tensor]:
+    """Each weight is a change to a fixed, sensible fusion, so a head with little data stays near that."""
+    heads = 1 + len(VOTERS_SHOWN)
+    return {"mix": torch.zeros(heads, len(STREAMS), 2, 4), "gate": torch.zeros(heads, len(STREAMS), 4)}
+
+
+def logits(weights: dict[str, torch.Tensor], batch: Batch, shown: torch.Tensor) -> torch.Tensor:
+    """`shown` is heads by questions by modalities. Returns heads by questions by options."""
+    real = batch.real[:, None, :, None]
+    shown = shown * batch.present
+    on = torch.cat([torch.ones_like(shown[..., :1]), shown], -1)
+    # What a passage adds to the answer that the question alone suggests.
+    scores = batch.scores - batch.scores[:, :1] * torch.tensor([0.0, 0, 1, 1])[:, None, None]
+    first, best = (
+        scores[..., 0].masked_fill(~real[..., 0], -1e4),
+        batch.scores[..., 0].masked_fill(~real[..., 0], -1e4),
+    )
+    top = first.softmax(-1).topk(2).values
+    # An encoder that finds no option likely, or none likelier than the rest, has not found the answer.
+    sureness = torch.stack(
+        [
+            best.amax(-1).clamp(-20, 10) / 5 + 1,
+            top[..., 0],
+            top[..., 0] - top[..., 1],
+            torch.ones_like(top[..., 0]),
+        ],
+        -1,
+    )
+    gate = 2 * torch.einsum("qsf,hsf->hqs", sureness, weights["gate"]).sigmoid() * on
+    usual = torch.tensor([[0.3, 0], [0.5, 0.5], [0.7, 0], [0.7, 0]])
+    mix = usual + torch.einsum("hqm,hskm->hqsk", on, weights["mix"]) / 2
+    centred = (scores - (scores * real).sum(2, keepdim=True) / real.sum(2, keepdim=True)).clamp(-15, 15)
+    return torch.einsum("hqs,hqsk,qsok->hqo", gate, mix, centred).masked_fill(~batch.real, -1e4)
+
+
+def fit(batch: Batch, gold: torch.Tensor, seed: int) -> dict[str, torch.Tensor]:
+    luck, count = torch.Generator().manual_seed(seed % 2**63), len(gold)
+    weights = {name: each.requires_grad_() for name, each in untrained().items()}
+    optimiser = torch.optim.Adam(weights.values(), 0.05)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, _STEPS)
+    # Voters differ by a bootstrap sample each.
+    counts = torch.cat([torch.ones(1, count), torch.poisson(torch.ones(len(VOTERS_SHOWN), count), luck)])
+    for _ in range(_STEPS):
+        rows = torch.randint(count, [_BATCH], generator=luck)
+        dropped = (torch.rand(1, _BATCH, 3, generator=luck) < 0.5).float()
+        shown = torch.cat([dropped, VOTERS_SHOWN[:, None].expand(-1, _BATCH, -1)])
+        chosen = logits(weights, Batch(*(each[rows] for each in batch)), shown).log_softmax(-1)
+        loss = -(chosen[:, torch.arange(_BATCH), gold[rows]] * counts[:, rows]).mean(1).sum()
+        pull = sum(each.square().sum() for each in weights.values()) * _PRIOR / (10 * count)
+        optimiser.zero_grad()
+        (loss + pull).backward()
+        optimiser.step()
+        schedule.step()
+    return {name: each.detach() for name, each in weights.items()}

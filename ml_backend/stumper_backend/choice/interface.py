@@ -1,0 +1,43 @@
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from stumper._rules.masks import Mask
+from stumper_backend.choice.question import Question
+
+# Plain JSON, so that it can be kept between a run's steps.
+Notes = dict[str, Any]
+# Called with the count done and the total.
+Progress = Callable[[int, int], None]
+
+
+class Encoded(NamedTuple):
+    modalities: Mask
+    notes: Notes
+    # Cuts the media again, for a model whose notes are not enough.
+    question: Callable[[], Question]
+
+
+class ChoiceModel(ABC):
+    @property
+    @abstractmethod
+    def version(self) -> str: ...
+
+    def encode(self, question: Question) -> Notes:
+        """The work that neither the mask nor fine-tuning changes."""
+        return {}
+
+    def fit(
+        self, examples: Sequence[tuple[Encoded, int]], weights: Path, seed: int, progress: Progress
+    ) -> None:
+        """Fine-tunes on questions and their gold answers, with modalities dropped at random."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def score(self, encoded: Encoded, masks: Sequence[Mask], weights: Path | None) -> list[list[float]]:
+        """The options' probabilities, with just the modalities of each mask shown."""
+
+    def votes(self, encoded: Encoded, weights: Path | None) -> dict[str, list[int]]:
+        """By modality, the choices of models that were trained on it alone."""
+        return {}

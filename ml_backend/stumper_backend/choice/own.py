@@ -1,0 +1,42 @@
+"""A user's own model, from the `stumper.choice_models` entry point. docs/extending.md has the contract."""
+
+import math
+from collections.abc import Sequence
+from copy import deepcopy
+from importlib.metadata import entry_points
+from pathlib import Path
+
+import torch
+
+from stumper._errors import InputError
+from stumper._rules.masks import Mask
+from stumper_backend.choice.interface import ChoiceModel, Encoded
+from stumper_backend.choice.question import masked
+
+
+class Own(ChoiceModel):
+    def __init__(self, name: str, device: torch.device) -> None:
+        self._name, _, argument = name.partition(":")
+        if not (entries := list(entry_points(group="stumper.choice_models", name=self._name))):
+            raise InputError(f"the model must be fusion, joint or an installed plug-in, not {name!r}")
+        self._model = entries[0].load()(argument, str(device))
+
+    @property
+    def version(self) -> str:
+        if not (isinstance(version := getattr(self._model, "version", None), str) and version):
+            raise InputError(f"{self._name} needs a `version`, as text")
+        return f"{self._name}@{version}"
+
+    def score(self, encoded: Encoded, masks: Sequence[Mask], weights: Path | None) -> list[list[float]]:
+        question, found = encoded.question(), []
+        for mask in masks:
+            # What it does to one mask's frames must not reach the next.
+            given = [float(each) for each in self._model.probabilities(deepcopy(masked(question, mask)))]
+            if (
+                len(given) != len(question.options)
+                or min(given) < 0
+                or not math.isclose(sum(given), 1, abs_tol=0.01)
+            ):
+                raise InputError(f"{self._name} must give one probability for each option, adding up to 1")
+            found.append([each / sum(given) for each in given])
+        return found

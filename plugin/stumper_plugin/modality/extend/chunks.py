@@ -1,0 +1,106 @@
+"""A run's chunks: taken by a worker, held while it keeps saying so, and stored once."""
+
+import uuid
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from stumper import _masking
+from stumper_plugin.modality.extend import refits, runs
+from stumper_plugin.modality.models import Chunk, Instance, Output, Run
+from stumper_plugin.work.jobs import Lost
+
+MOST_TRIES = 3
+_SILENCE = timedelta(seconds=15)
+
+
+def due() -> QuerySet[Chunk]:
+    return Chunk.objects.filter(due_at__lte=timezone.now()).order_by("pk")
+
+
+def take(chunk_id: int) -> Chunk | None:
+    holder = uuid.uuid4()
+    due().filter(pk=chunk_id).update(holder=holder, due_at=timezone.now() + _SILENCE, tries=F("tries") + 1)
+    return Chunk.objects.filter(pk=chunk_id, holder=holder).select_related("run__study").first()
+
+
+def beat(chunk: Chunk, progress: float) -> None:
+    _change(chunk, due_at=timezone.now() + _SILENCE, progress=progress)
+
+
+def put_back(chunk: Chunk, *, counts: bool) -> None:
+    _change(chunk, due_at=timezone.now(), holder=None, tries=chunk.tries - (not counts))
+
+
+def plan(chunk: Chunk) -> _masking.Chunk:
+    run, by_id = chunk.run, Instance.objects.select_related("clip").in_bulk(chunk.instances)
+    instances = [by_id[each] for each in chunk.instances if each in by_id and by_id[each].answer is not None]
+    halves = runs.scorers(run, instances) if chunk.step == "score" else {}
+    asked = [
+        {
+            **_what_is_asked(each),
+            "gold": each.gold if chunk.step == "fit" else None,
+            "halves": halves.get(each.pk, []),
+        }
+        for each in instances
+    ]
+    return _masking.Chunk.model_validate(
+        {
+            "run": str(run.uid),
+            "recipe": run.recipe,
+            "step": chunk.step,
+            "half": chunk.half,
+            "questions": asked,
+        }
+    )
+
+
+@transaction.atomic
+def fail(chunk: Chunk, why: str) -> None:
+    chunk.run.study.lock()
+    _change(chunk, holder=None)
+    runs.stop(chunk.run.study, why)
+
+
+@transaction.atomic
+def store(chunk: Chunk, planned: _masking.Chunk, version: str, rows: list[dict[str, Any]]) -> None:
+    study = chunk.run.study
+    study.lock()
+    _change(chunk)
+    run = Run.objects.get(pk=chunk.run_id)
+    if run.version not in ("", version):
+        return fail(chunk, f"the model has changed from {run.version} to {version}; see `extend --afresh`")
+    _change(chunk, done=True, due_at=None, holder=None, progress=1)
+    Run.objects.filter(pk=run.pk).update(version=version)
+    asked = {each.id: each for each in planned.questions}
+    # A question or its files may have been replaced meanwhile.
+    now = Instance.objects.filter(pk__in={row["id"] for row in rows}).select_related("clip")
+    same = {
+        each.pk
+        for each in now
+        if _what_is_asked(each) == asked[each.pk].model_dump(exclude={"gold", "halves"})
+    }
+    outputs = (
+        Output(run=run, instance_id=id, own=row["model"] == asked[id].halves[0], **row)
+        for row in rows
+        if (id := row.pop("id")) in same
+    )
+    Output.objects.bulk_create(outputs, ignore_conflicts=True)
+    if not runs.open_next_step(run):
+        refits.use(run)
+    return None
+
+
+def _what_is_asked(instance: Instance) -> dict[str, Any]:
+    shown = {name: getattr(instance, name) for name in ("id", "start", "end", "options")}
+    return {**shown, "sources": instance.clip.sources, "text": instance.question}
+
+
+def _change(chunk: Chunk, **changes: Any) -> None:
+    if not Chunk.objects.filter(pk=chunk.pk, holder=chunk.holder).update(
+        **{"holder": chunk.holder, **changes}
+    ):
+        raise Lost

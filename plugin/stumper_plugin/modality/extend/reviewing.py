@@ -1,0 +1,65 @@
+"""The stage in which a reviewer, who gets everything, checks the forests' labels."""
+
+from typing import Any, Literal
+
+from django.db.models import Exists, OuterRef, QuerySet
+from pydantic import BaseModel, ConfigDict
+
+from stumper import InputError
+from stumper._rules.modalities import VERBS, Subset
+from stumper_plugin.kinds import Lease, StageRules
+from stumper_plugin.modality import showing
+from stumper_plugin.modality.extend import refits, reviews
+from stumper_plugin.modality.models import Meeting, Review
+from stumper_plugin.models import Annotator, Item, Slot, Vote
+
+Verdict = Literal["yes", "no"] | None
+
+
+class ReviewForm(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    image: Verdict = None
+    text: Verdict = None
+    audio: Verdict = None
+
+
+class Reviewing(StageRules):
+    name = reviews.STAGE
+    position = 0
+    template = "modality/review"
+    form = ReviewForm
+    shows_predictions = True
+
+    def __init__(self, everything: Subset) -> None:
+        self.verbs = {modality: verb for modality, verb in VERBS.items() if modality in everything}
+        self.label_config = showing.config_for(everything, "modality_review")
+
+    def narrow(self, slots: QuerySet[Slot], annotator: Annotator) -> QuerySet[Slot]:
+        if annotator.role != self.name:
+            return slots.none()
+        met = annotator.meetings.filter(clip__instances__review__item=OuterRef("item"))
+        return slots.filter(~Exists(met.exclude(stage__name=self.name)))
+
+    def on_serve(self, lease: Lease) -> None:
+        clip_id = lease.item.review.instance.clip_id
+        Meeting.objects.get_or_create(annotator=lease.annotator, clip_id=clip_id, stage=lease.item.stage)
+
+    def for_panel(self, lease: Lease) -> dict[str, Any]:
+        review = lease.item.review
+        assert review.prediction is not None
+        return {
+            "options": review.instance.options,
+            "gold": review.instance.gold,
+            "predicted": reviews.predicted(review.prediction),
+            "version": review.prediction["model_version"],
+        }
+
+    def accept(self, lease: Lease, vote: Vote) -> dict[str, Any]:
+        if vote.data.keys() != self.verbs.keys():
+            raise InputError(f"Say yes or no for each of {', '.join(self.verbs)}.")
+        Review.objects.filter(item=lease.item).update(vote=vote)
+        return {f"by_{name}": word for name, word in vote.data.items()}
+
+    def settle(self, item: Item) -> None:
+        refits.request(item.stage.study)

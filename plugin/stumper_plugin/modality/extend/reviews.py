@@ -1,0 +1,123 @@
+"""The queue of predicted labels that people check. Callers that change rows lock the study."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from stumper import InputError
+from stumper_plugin.modality import showing
+from stumper_plugin.modality.models import Instance, Refit, Review
+from stumper_plugin.modality.study import settings_of
+from stumper_plugin.models import Item, Round, Slot, Study
+from stumper_plugin.studio import projects
+from stumper_plugin.work import items
+
+STAGE = "review"
+
+
+def of(study: Study) -> QuerySet[Review]:
+    return Review.objects.filter(instance__study=study)
+
+
+def unseen(study: Study) -> QuerySet[Review]:
+    """Those whose prediction may still be replaced."""
+    return of(study).filter(vote=None).exclude(item__slots__state=Slot.State.LEASED)
+
+
+def choose(study: Study, count: int) -> QuerySet[Instance]:
+    """Makes that many wait for a reviewer, and returns those that it has added."""
+    refit = Refit.objects.filter(study=study).select_related("forests").first()
+    if refit is None:
+        raise InputError(
+            "there are no forests yet, since no model has scored the questions; see `stumper extend`"
+        )
+    if refit.forests is None or not refit.forests.modalities:
+        reasons = refit.forests.not_yet.items() if refit.forests else []
+        why = (
+            "; ".join(f"for {name}, {reason}" for name, reason in reasons) or "a worker is fitting the first"
+        )
+        raise InputError(f"there are no forests yet: {why}")
+    free = study.instances.filter(key__in=refit.doubtful, sampled=False, review=None, missing={})
+    ids = dict(free.exclude(clip__sources={}).values_list("key", "pk"))
+    chosen = [ids[key] for key in refit.doubtful if key in ids][
+        : max(0, count - of(study).filter(vote=None).count())
+    ]
+    if not chosen and not of(study).filter(vote=None).exists():
+        raise InputError(
+            "no unlabelled question is left that has every modality and a clip on the server; "
+            "`stumper extend STUDY FOLDER` sends clips"
+        )
+    Review.objects.bulk_create(Review(instance_id=each) for each in chosen)
+    return Instance.objects.filter(pk__in=chosen)
+
+
+@transaction.atomic
+def annotate(study: Study, predictions: dict[int, dict[str, Any]]) -> None:
+    """Stores the backend's predictions, by instance."""
+    study.lock()
+    for review in of(study).filter(instance__in=predictions, vote=None).select_related("instance"):
+        if review.item_id is not None:
+            item = items.lock_item(review.item_id)
+            # Serving a task locks its slot, and not its item.
+            if item.slots.select_for_update(no_key=True).get().state != Slot.State.OPEN:
+                continue
+        if prediction := predictions[review.instance_id]:
+            review.prediction = prediction
+            review.save(update_fields=["prediction"])
+            publish(review)
+        elif review.item_id is None:
+            review.delete()
+
+
+def publish(review: Review) -> None:
+    """Opens its task once it has media and a prediction, and keeps the least certain first."""
+    instance, prediction = review.instance, review.prediction
+    study, everything = instance.study, frozenset(settings_of(instance.study).modalities)
+    if instance.missing and review.item is None:
+        review.delete()
+    elif prediction and instance.medium and instance.parts.keys() >= everything:
+        stage, rank = study.stages.get(name=STAGE), round(prediction["score"] * 10**9)
+        if review.item is None:
+            # Reviews belong to no round, and must hold none up.
+            apart, _ = Round.objects.get_or_create(
+                study=study, number=0, defaults={"finished_at": timezone.now()}
+            )
+            data, more = showing.item_data(instance, everything), showing.for_managers(instance)
+            gold = instance.options[instance.gold]
+            review.item = items.create_item(stage, apart, instance.medium, data, 1, rank, gold=gold, **more)
+            review.save(update_fields=["item"])
+        Item.objects.filter(pk=review.item.pk).update(rank=rank)
+        review.item.slots.update(rank=rank)
+        projects.set_prediction(stage.project_id, review.item.task_id, prediction)
+
+
+def predicted(prediction: dict[str, Any]) -> dict[str, float]:
+    """The probability that each modality solves it."""
+    return {
+        region["id"]: region["score"] if region["value"]["choices"] == ["yes"] else 1 - region["score"]
+        for region in prediction["result"]
+    }
+
+
+def records(study: Study) -> list[dict[str, Any]]:
+    done = (
+        of(study)
+        .filter(vote__isnull=False, instance__dropped=False)
+        .select_related("instance", "vote__annotator")
+    )
+    return [
+        {
+            "id": review.instance.key,
+            "modality": name,
+            "solvable": word == "yes",
+            "probability": predicted(review.prediction).get(name),
+            "forests": review.prediction["model_version"],
+            "reviewer": review.vote.annotator.pseudonym,
+            "simulated": review.vote.annotator.simulated,
+        }
+        for review in done.order_by("pk")
+        if review.vote and review.prediction
+        for name, word in review.vote.data.items()
+    ]

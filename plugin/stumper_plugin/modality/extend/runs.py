@@ -1,0 +1,136 @@
+"""Plans a masked model's run, so that no instance is scored by a model that was fine-tuned on it."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, QuerySet, Sum
+from django.utils import timezone
+
+from stumper import InputError
+from stumper._masking import STEPS, TRAINED, UNTRAINED, Step, recipe_of
+from stumper._rules import halves
+from stumper._rules.sampling import lot
+from stumper_plugin.modality.models import Chunk, Instance, Output, Run
+from stumper_plugin.modality.study import is_selected, settings_of
+from stumper_plugin.models import Study
+
+# A minute or two on a CPU, which is all that a killed worker loses.
+CHUNK_SIZE = 24
+
+
+def latest(study: Study) -> Run | None:
+    return study.runs.order_by("pk").last()
+
+
+def in_use(study: Study) -> Run | None:
+    return study.runs.filter(whole=True).order_by("pk").last()
+
+
+def is_running(study: Study) -> bool:
+    return Chunk.objects.filter(run__study=study, run__stopped="", done=False).exists()
+
+
+@transaction.atomic
+def start(study: Study, afresh: bool) -> None:
+    """Goes on with the last run if its settings still hold, and scores just what it lacks."""
+    study.lock()
+    settings, run = settings_of(study), latest(study)
+    recipe = recipe_of(settings).model_dump() | settings.model_dump(include={"train_on", "train_size"})
+    if not _ready(study).exists():
+        raise InputError(f"{study.name} has no question with a gold answer and a clip; add some first")
+    if afresh or run is None or run.recipe != recipe:
+        run = replace(study, recipe=recipe, trained=_training(study) if settings.model in TRAINED else {})
+        add_chunks(run, "encode", [each for half in run.trained.values() for each in half])
+        for half, instances in run.trained.items():
+            Chunk.objects.create(run=run, step="fit", half=half, instances=instances, size=len(instances))
+    Run.objects.filter(pk=run.pk).update(stopped="")
+    run.chunks.filter(done=False, holder=None).update(tries=0)
+    if not run.chunks.filter(done=False).exists():
+        run.chunks.filter(step="score").delete()
+    planned = {
+        each
+        for ids in run.chunks.filter(step="score", done=False).values_list("instances", flat=True)
+        for each in ids
+    }
+    unscored = _ready(study).filter(~Exists(Output.objects.filter(run=run, instance=OuterRef("pk"))))
+    # Questions on one span follow each other, and share its encoding.
+    in_order = unscored.order_by("clip", "start", "end", "pk").values_list("pk", flat=True)
+    add_chunks(run, "score", [each for each in in_order if each not in planned])
+    open_next_step(run)
+
+
+def replace(study: Study, **fields: Any) -> Run:
+    """The run in use stays until the new one is whole."""
+    stop(study, "another run took its place")
+    study.runs.filter(whole=False).delete()
+    return Run.objects.create(study=study, **fields)
+
+
+def stop(study: Study, why: str) -> bool:
+    unfinished = Chunk.objects.filter(run__study=study, run__stopped="", done=False)
+    runs = list(unfinished.values_list("run", flat=True).distinct())
+    unfinished.update(due_at=None, holder=None, progress=0)
+    return bool(Run.objects.filter(pk__in=runs).update(stopped=why))
+
+
+def add_chunks(run: Run, step: Step, instances: Sequence[int]) -> None:
+    parts = (instances[at : at + CHUNK_SIZE] for at in range(0, len(instances), CHUNK_SIZE))
+    Chunk.objects.bulk_create(Chunk(run=run, step=step, instances=part, size=len(part)) for part in parts)
+
+
+def open_next_step(run: Run) -> bool:
+    """Returns whether any is left."""
+    for step in STEPS:
+        if (unfinished := run.chunks.filter(step=step, done=False)).exists():
+            unfinished.filter(due_at=None).update(due_at=timezone.now())
+            return True
+    return False
+
+
+def scorers(run: Run, instances: Iterable[Instance]) -> dict[int, list[str]]:
+    """Each instance's own model first. Both halves' models score the seed, for forests of their own."""
+    trained = {half: set(ids) for half, ids in run.trained.items()}
+    return {
+        each.pk: halves.scorers(each.pk, each.clip.name, run.recipe["seed"], trained, each.sampled)
+        or [UNTRAINED] * (not trained)
+        for each in instances
+    }
+
+
+def describe(run: Run) -> dict[str, Any]:
+    unfinished = run.chunks.filter(done=False)
+    step = next((each for each in STEPS if unfinished.filter(step=each).exists()), None)
+    counts = run.chunks.filter(step=step or "score").aggregate(
+        done=Sum(F("size") * F("progress"), default=0), total=Sum("size", default=0)
+    )
+    state = "stopped" if run.stopped else "running" if step or not run.whole else "done"
+    return {
+        "model": run.recipe.get("model", "uploaded"),
+        "version": run.version or None,
+        "state": state,
+        "detail": run.stopped or None,
+        "progress": step and {"step": step, "done": int(counts["done"]), "total": counts["total"]},
+        "trained_on": sum(map(len, run.trained.values())),
+        "scored": run.outputs.filter(own=True).count(),
+    }
+
+
+def _ready(study: Study) -> QuerySet[Instance]:
+    return study.instances.filter(answer__isnull=False, dropped=False).exclude(clip__sources={})
+
+
+def _training(study: Study) -> dict[str, list[int]]:
+    settings = settings_of(study)
+    free = _ready(study).filter(sampled=False, pool=Instance.Sample.RANDOM)
+    chosen = [
+        (lot(settings.seed, "train", key), pk, clip)
+        for pk, key, clip, file, columns in free.values_list("pk", "key", "clip__name", "file", "columns")
+        if settings.train_on is None or is_selected(settings.train_on, clip, file, columns)
+    ]
+    if (wanted := settings.train_on) and not chosen:
+        raise InputError(
+            f"train_on: no question outside the sample has a clip, and {' or '.join(wanted.values)} "
+            f"in a column named {wanted.column}"
+        )
+    return halves.split({pk: clip for _, pk, clip in sorted(chosen)[: settings.train_size]}, settings.seed)

@@ -1,0 +1,48 @@
+from typing import Any
+
+from stumper._map.stored import version_of
+from stumper_plugin.modality.extend import reviews, runs
+from stumper_plugin.modality.models import Refit
+from stumper_plugin.models import Study
+
+
+def overview(study: Study) -> dict[str, Any]:
+    # In the order in which work passes from one to the next, so that it is never seen in neither.
+    run = runs.describe(found) if (found := runs.latest(study)) else None
+    refit = Refit.objects.filter(study=study).select_related("forests").defer("doubtful").first()
+    own, forests = reviews.of(study), refit and refit.forests
+    return {
+        "run": run,
+        "forests": refit
+        and {
+            "version": version_of(forests.digest) if forests and forests.modalities else None,
+            "modalities": forests.modalities if forests else [],
+            "not_yet": forests.not_yet if forests else {},
+            "versions": study.forest_versions.exclude(modalities=[]).count(),
+            "refit_due": refit.due_at is not None,
+            "failure": refit.failure or None,
+        },
+        "reviews": {
+            "preparing": own.filter(item=None).count(),
+            "open": own.filter(item__isnull=False, vote=None).count(),
+            "done": own.filter(vote__isnull=False).count(),
+        },
+    }
+
+
+def warnings(study: Study, found: dict[str, Any]) -> list[str]:
+    said = []
+    if found["run"] and found["run"]["detail"]:
+        said.append(
+            f"The model's run has stopped: {found['run']['detail']}. `stumper extend` goes on with it."
+        )
+    if found["forests"] and found["forests"]["failure"]:
+        said.append(
+            f"The forests could not be brought up to date, and will be tried again: {found['forests']['failure']}"
+        )
+    if (
+        found["reviews"]["open"]
+        and not study.annotators.filter(role=reviews.STAGE).exclude(link_digest="").exists()
+    ):
+        said.append("Reviews are open, and nobody has that role. Use `stumper invite --role review`.")
+    return said

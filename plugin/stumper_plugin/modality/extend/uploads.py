@@ -1,0 +1,71 @@
+"""Masked probabilities from a model that the manager has run elsewhere."""
+
+from typing import Any
+
+from django.db import transaction
+from pydantic import BaseModel, Field
+
+from stumper import InputError
+from stumper._formats.probabilities import Row
+from stumper._formats.tables import text_of
+from stumper._rules.masks import masks_of, name_of
+from stumper_plugin.modality.extend import refits, runs
+from stumper_plugin.modality.models import Instance, Output, Run
+from stumper_plugin.modality.study import settings_of
+from stumper_plugin.models import Study
+
+
+class Batch(BaseModel):
+    # Nothing in the first batch.
+    run: int | None = None
+    file: str = Field(max_length=1000)
+    rows: dict[int, Row] = Field(max_length=5000)
+    last: bool
+
+
+@transaction.atomic
+def add(study: Study, batch: Batch) -> dict[str, Any]:
+    """They count only once the last batch is in, so a bad row or a broken upload changes nothing."""
+    study.lock()
+    if batch.run is None:
+        run = runs.replace(study, version=batch.file, stopped="its upload did not finish")
+    elif (found := Run.objects.filter(pk=batch.run, study=study, whole=False).first()) is None:
+        raise InputError("another run has taken this upload's place")
+    else:
+        run = found
+    by_key = {
+        each.key: each
+        for each in study.instances.filter(key__in={text_of(row.id) for row in batch.rows.values()})
+    }
+    scored = set(run.outputs.filter(instance__in=by_key.values()).values_list("instance", flat=True))
+    outputs = []
+    for number, row in batch.rows.items():
+        try:
+            instance = by_key.get(text_of(row.id))
+            outputs.append(output := _output(study, row, instance))
+        except InputError as error:
+            raise InputError(f"{batch.file}, row {number}: {error}") from None
+        output.run, output.own = run, output.instance_id not in scored
+        scored.add(output.instance_id)
+    Output.objects.bulk_create(outputs, ignore_conflicts=True)
+    if batch.last:
+        refits.use(run)
+    return {"run": run.pk}
+
+
+def _output(study: Study, row: Row, instance: Instance | None) -> Output:
+    if instance is None or instance.answer is None:
+        raise InputError(f"{study.name} has no question with the id {text_of(row.id)!r} and a gold answer")
+    (modalities, table), own = row.table(), settings_of(study).modalities
+    if table is None or not modalities or not modalities <= set(own):
+        raise InputError(f"its keys must name subsets of the study's modalities: {', '.join(own)}")
+    # The options must be in the study's order, which only these two can show.
+    if table.shape[1] != len(instance.options):
+        raise InputError(f"it has {table.shape[1]} options, and the study's question {len(instance.options)}")
+    if row.answer not in (instance.answer, instance.gold):
+        raise InputError(f"its answer is {row.answer}, and the study's is {instance.gold}, counted from 0")
+    listed = table.astype(float).round(7).tolist()
+    probabilities = dict(zip(map(name_of, masks_of(modalities)), listed, strict=True))
+    return Output(
+        instance=instance, model=text_of(row.model)[:200], probabilities=probabilities, votes=row.votes
+    )

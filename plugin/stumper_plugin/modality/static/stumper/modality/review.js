@@ -1,0 +1,26 @@
+import { stream } from "../stream.js";
+
+export const nextTask = stream((panel) => {
+  const form = panel.part("reviewing");
+  const { options, gold, predicted, version } = panel.task.stumper;
+  const boxes = [...form.querySelectorAll("input")];
+  panel.part("question").textContent = panel.task.data.question;
+  panel.part("version").textContent = `Predicted by ${version}`;
+  options.forEach((text, index) => {
+    const row = Object.assign(document.createElement("li"), { dir: "auto", textContent: text });
+    if (index === gold) row.append(Object.assign(document.createElement("b"), { textContent: " (right)" }));
+    panel.part("options").append(row);
+  });
+  for (const box of boxes) {
+    const chance = predicted[box.name];
+    box.checked = chance >= 0.5;
+    panel.part(box.name).textContent = chance === undefined ? "no prediction" : `${Math.round(100 * chance)}% likely`;
+  }
+
+  panel.draw = () => form.focus({ preventScroll: true });
+
+  form.addEventListener("submit", () => {
+    const values = boxes.map((box) => [box.name, { choices: [box.checked ? "yes" : "no"] }]);
+    panel.run(() => panel.submit(Object.fromEntries(values)));
+  });
+});

@@ -1,0 +1,50 @@
+"""The commands that take a modality study from its sample to all its questions."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from stumper._cli import modality_views as views
+from stumper._cli.manage import Name, find_study
+from stumper._cli.models import Wait
+from stumper._cli.output import AsJson, err, show
+from stumper._errors import ServerError
+from stumper._terminal import extension_line, job_progress, progress_bar
+
+
+def extend(
+    study: Name,
+    paths: Annotated[
+        list[Path] | None, typer.Argument(help="Files or folders with the clips that the server lacks.")
+    ] = None,
+    probabilities: Annotated[
+        Path | None, typer.Option(help="Your own model's masked probabilities, in place of a run.")
+    ] = None,
+    afresh: Annotated[bool, typer.Option("--afresh", help="Train and score everything again.")] = False,
+    wait: Wait = False,
+    as_json: AsJson = False,
+) -> None:
+    """Score every question with a masked model, for the forests. Safe to repeat, which resumes it."""
+    found = find_study(study)
+    with progress_bar(err, "Uploading") as progress:
+        result = found.extend(*paths or [], probabilities=probabilities, afresh=afresh, progress=progress)
+    if wait:
+        with job_progress(err, extension_line) as watch:
+            result |= found._extension(wait=True, watch=watch)
+    show(result, as_json, views.extended)
+    if result["run"]["state"] == "stopped":
+        raise ServerError(result["run"]["detail"])
+
+
+def review(
+    study: Name,
+    count: Annotated[
+        int, typer.Option("--count", "-n", min=1, max=5000, help="How many to have waiting.")
+    ] = 50,
+    as_json: AsJson = False,
+) -> None:
+    """Open the forests' least certain labels to reviewers."""
+    with job_progress(err, extension_line) as watch:
+        result = find_study(study).review(count, watch=watch)
+    show(result, as_json, views.reviews_opened)

@@ -1,0 +1,50 @@
+"""A question's time span in a clip's files. People and models get their modalities from here alike."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from pydantic import TypeAdapter
+
+from stumper._errors import InputError
+from stumper._instances import Line, SourceKind
+from stumper._media.frames import frames_of_folder, frames_of_video
+from stumper._media.sound import Sound, samples_of, sound_of
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Each method raises InputError, with the cause, if its modality is absent."""
+
+    sources: Mapping[SourceKind, Path]
+    start: float
+    end: float | None
+
+    def frames(self, count: int, folder_fps: float) -> list[Image.Image]:
+        path = self._source("video", "frames")
+        if "video" in self.sources:
+            return frames_of_video(path, self.start, self.end, count)
+        return frames_of_folder(path, self.start, self.end, count, folder_fps)
+
+    def sound(self) -> Sound:
+        return sound_of(self._source("audio", "video"), self.start, self.end)
+
+    def samples(self, rate: int) -> NDArray[np.float32]:
+        """One channel, from -1 to 1."""
+        both = samples_of(self._source("audio", "video"), self.start, self.end, rate)
+        return (both.mean(axis=0) / 2**15).astype(np.float32)  # type: ignore[no-any-return]
+
+    def lines(self) -> list[Line]:
+        lines = TypeAdapter(list[Line]).validate_json(self._source("subtitles").read_bytes())
+        if not (said := [line for line in lines if line.overlaps(self.start, self.end)]):
+            raise InputError("no subtitle line is in the time span")
+        return sorted(said, key=lambda line: line.start)
+
+    def _source(self, *kinds: SourceKind) -> Path:
+        for kind in kinds:
+            if kind in self.sources:
+                return self.sources[kind]
+        raise InputError(f"the clip has no {' or '.join(kinds)}")

@@ -1,0 +1,71 @@
+"""Has a modality study's questions scored, or uploads their scores, and writes its map."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from stumper._errors import InputError
+from stumper._formats.probabilities import collect, read_probabilities
+from stumper._formats.solvability import Label
+from stumper._formats.tables import json_rows
+from stumper._rules.masks import mask_named
+from stumper._sdk import modality_export
+from stumper._sdk.api import Api
+
+Watcher = Callable[[dict[str, Any]], None]
+_BATCH = 2000
+
+
+def upload_probabilities(api: Api, study: str, path: Path, progress: Callable[[int, int], None]) -> None:
+    total = len(read_probabilities(path).table)
+    rows = [(number, row) for number, row in json_rows(path, []) if row["probabilities"] is not None]
+    sent: dict[str, Any] = {"file": path.name}
+    for start in range(0, total, _BATCH):
+        progress(start, total)
+        batch = {"rows": dict(rows[start : start + _BATCH]), "last": start + _BATCH >= total}
+        sent |= api.post(study + "outputs/", sent | batch)
+
+
+def wait_for_forests(api: Api, study: str, watch: Watcher) -> None:
+    while True:
+        found = api.get(study + "extension/")
+        run, forests = found["run"], found["forests"]
+        fitting = (
+            forests and not forests["failure"] and (forests["refit_due"] or found["reviews"]["preparing"])
+        )
+        if not run or (run["state"] != "running" and not fitting):
+            return
+        watch(found)
+        time.sleep(0.5)
+
+
+def report_map(api: Api, study: str, out: Path) -> dict[str, Any]:
+    # Importing scikit-learn and matplotlib takes a while, and few commands need them.
+    from stumper._map.build import check_folder, write_map
+    from stumper._map.evidence import Evidence
+
+    check_folder(out)
+    status, settings = api.get(study + "status/"), api.get(study)["settings"]
+    instances = list(map(modality_export.as_instance, api.pages(study + "records/")))
+    labels = [
+        Label(row["id"], mask_named(row["modality"]), row["solvable"], row["sample"], row["simulated"])
+        for row in modality_export.labels(instances, api.get(study + "reviews/"))
+    ]
+    if not labels:
+        raise InputError(f"{status['name']} has no labels yet, so there is nothing to report")
+    outputs = collect(modality_export.probabilities(api, study), settings["modalities"])
+    notices = []
+    if status["cuts_due"] or not all(each["finished"] for each in status["rounds"]):
+        notices.append(
+            "The crowd has not finished. Easy questions are decided first, so these shares may be too high."
+        )
+    if (run := status["run"]) and run["state"] != "done":
+        notices.append(
+            f"The latest run of the model is {run['state']}, and its scores may not be in this map."
+        )
+    split = settings["split"]["train"], settings["split"]["val"]
+    evidence = Evidence(
+        outputs, (each for each in labels if each.id in outputs.places), settings["seed"], split
+    )
+    return write_map(out, evidence, status["name"], notices=notices, model=modality_export.model_of(status))
