@@ -25,18 +25,19 @@ def reference():
 def _downloaded(name):
     from huggingface_hub import snapshot_download
 
-    snapshot_download(name, allow_patterns=["*.json", "*.txt", "*.safetensors"])
-    return name
+    return snapshot_download(name, allow_patterns=["*.json", "*.txt", "*.safetensors", "*.model"])
 
 
 @pytest.fixture(scope="session")
 def blip():
-    return _downloaded(BLIP)
+    _downloaded(BLIP)
+    return BLIP
 
 
 @pytest.fixture(scope="session")
 def smolvlm():
-    return _downloaded(SMOLVLM)
+    _downloaded(SMOLVLM)
+    return SMOLVLM
 
 
 @pytest.fixture(scope="session")
@@ -59,6 +60,18 @@ def tiny_smolvlm(tmp_path_factory):
     from tests import tiny_models
 
     return tiny_models.smolvlm(tmp_path_factory.mktemp("models") / "tiny-smolvlm")
+
+
+@pytest.fixture(scope="session")
+def small_encoders(tmp_path_factory):
+    """Folders of the smallest real reader and listener, and of a looker with random weights."""
+    from tests import tiny_models
+
+    return {
+        "image": tiny_models.siglip(tmp_path_factory.mktemp("models") / "tiny-siglip"),
+        "text": _downloaded("google/flan-t5-small"),
+        "audio": _downloaded("openai/whisper-tiny"),
+    }
 
 
 @pytest.fixture(scope="session")

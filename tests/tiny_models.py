@@ -78,6 +78,19 @@ def blip2(folder):
     return _save(folder, hf.Blip2ForConditionalGeneration, config, processor)
 
 
+def siglip(folder):
+    tokenizer, llama = _llama()
+    text = SIZE | {"vocab_size": llama["vocab_size"], "bos_token_id": 0, "eos_token_id": 0}
+    torch.manual_seed(0)
+    model = hf.SiglipModel(hf.SiglipConfig(text_config=text, vision_config=VISION))
+    model.logit_scale.data.fill_(3)
+    model.save_pretrained(folder)
+    hf.SiglipProcessor(hf.SiglipImageProcessor(size={"height": 32, "width": 32}), tokenizer).save_pretrained(
+        folder
+    )
+    return str(folder)
+
+
 def _llama():
     special = ["<end_of_utterance>", "<image>", "<fake_token_around_image>", "<global-img>", "<pad>"]
     words = [*special, "<unk>", *WORDS]

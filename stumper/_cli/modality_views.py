@@ -63,8 +63,8 @@ def status(study: Result, annotators: str) -> None:
             [[group[name] for name in columns] for group in study["groups"]],
         )
         out.print(
-            f"Random questions solved by a single modality: {study['solved_alone']}. By none: {study['unsolved_alone']}. "
-            f"Without a label in every modality: {study['unknown_alone']}."
+            f"Random questions solved by a single modality: {study['solved_alone']}. "
+            f"By none: {study['unsolved_alone']}. Without a label in every modality: {study['unknown_alone']}."
         )
     for each in study["thresholds"]:
         out.print(

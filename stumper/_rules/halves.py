@@ -23,6 +23,6 @@ def split(clips: Mapping[int, str], seed: int) -> dict[str, list[int]]:
 def scorers(
     question: int, clip: str, seed: int, trained: Mapping[str, Collection[int]], is_seed: bool
 ) -> list[str]:
-    """First the model that saw nothing of its clip. The other scores the seed too, if it did not train on it."""
+    """First the model that saw nothing of its clip. The other scores the seed too, where it may."""
     own, other = sorted(HALVES, key=lambda half: half == half_of(clip, seed))
     return [half for half in [own, other][: 1 + is_seed] if half in trained and question not in trained[half]]

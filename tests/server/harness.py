@@ -26,7 +26,7 @@ COMMANDS = {
     "sweep": "stumper_workers sweep",
     "redis": "redis-server",
 }
-_PASSING = {"trainer": "stumper_backend.training"}
+_PASSING = {"trainer": "stumper_backend.training", "scorer": "stumper_backend.choice"}
 
 
 class Server:

@@ -8,8 +8,9 @@ from contextlib import suppress
 
 import psutil
 
+import stumper
 from stumper._launcher.ports import free_port
-from stumper._model_names import BLIP, SMOLVLM
+from stumper._model_names import BLIP, FLAN_T5, SIGLIP, SMOLVLM, WHISPER
 from stumper._simulation.browser import Browser
 from tests.helpers import ROOT, cli, environment, eventually, load, pictures
 from tests.server.harness import COMMANDS, Server
@@ -118,7 +119,10 @@ def test_one_person_closes_the_demos_loop_and_ctrl_c_leaves_nothing(migrated_hom
     with Server(migrated_home, "demo", "--images", str(photos), ready="Ctrl-C stops") as server:
         printed = server.output.read_text()
         assert server.login["password"] in printed
-        person = Browser(next(word for word in printed.split() if "/stumper/join/" in word))
+        person, listener = (Browser(word) for word in printed.split() if "/stumper/join/" in word)
+        assert eventually(listener.next_task)["data"].keys() == {"question", "audio"}
+        while task := listener.next_task():
+            listener.skip(task)
         study = server.client.study("demo-1")
         stump(study, person, "Who took this?", "nobody knows")
 
@@ -131,6 +135,8 @@ def test_one_person_closes_the_demos_loop_and_ctrl_c_leaves_nothing(migrated_hom
 
         eventually(verify_until_the_end, seconds=180)
         assert "Confirmed: Who took this?" in server.output.read_text()
+        eventually(lambda: "The clips are done" in server.output.read_text())
+        assert server.output.read_text().count("Solved by") == 4
         assert all(server.processes(name) for name in COMMANDS)
         children = server.processes()
         assert server.stop() == 0
@@ -139,10 +145,11 @@ def test_one_person_closes_the_demos_loop_and_ctrl_c_leaves_nothing(migrated_hom
 
 
 def test_the_simulated_demo_retrains_between_two_rounds_and_reports(
-    migrated_home, tiny_blip, tiny_smolvlm, tmp_path
+    migrated_home, tiny_blip, tiny_smolvlm, small_encoders, tmp_path
 ):
-    # Tiny models stand in under the real names. The real ones take five minutes longer.
-    for folder, name in ((tiny_blip, BLIP), (tiny_smolvlm, SMOLVLM)):
+    # Small models stand in under the real names. The real ones take many minutes longer.
+    encoders = zip(small_encoders.values(), (SIGLIP, FLAN_T5, WHISPER), strict=True)
+    for folder, name in ((tiny_blip, BLIP), (tiny_smolvlm, SMOLVLM), *encoders):
         as_downloaded(folder, name, tmp_path / "hub")
     variables = environment(STUMPER_HOME=migrated_home, HF_HUB_CACHE=tmp_path / "hub", HF_HUB_OFFLINE="1")
     command = [ROOT / "run", "demo", "--simulate", "--out", tmp_path / "out", "--json"]
@@ -162,6 +169,18 @@ def test_the_simulated_demo_retrains_between_two_rounds_and_reports(
     assert {row["model"] for path in files for row in load(path)["questions"]} == live
     page = (export / "report.html").read_text()
     assert all(each["name"] in page for each in retrained)
+
+    folder = tmp_path / "out/modality"
+    summary, counts = load(folder / "summary.json"), load(folder / "manifest.json")
+    assert (counts["finished"], counts["instances"], counts["reviews"]) == (True, 48 + 6, 4 * 3)
+    assert (summary["questions"], summary["simulated"], summary["not_yet"]) == (120, True, {})
+    assert summary["version"] in (folder / "report.html").read_text()
+    assert "5 single-modality models voting" in (folder / "tables/ablations.csv").read_text()
+    again = stumper.modality_map(
+        folder / "probabilities.jsonl", folder / "crowd_labels.csv", tmp_path / "map", ablations=False
+    )
+    assert (again["shares"], again["version"]) == (summary["shares"], summary["version"])
+    assert (tmp_path / "map/labels.csv").read_bytes() == (folder / "labels.csv").read_bytes()
 
 
 def alive(process):

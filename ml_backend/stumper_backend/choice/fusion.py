@@ -24,8 +24,8 @@ class Fusion(ChoiceModel):
 
     @property
     def version(self) -> str:
-        used = [self._looker] * ("image" in self._modalities) + [self._reader]
-        used += [self._listener] * ("audio" in self._modalities)
+        networks = {"image": self._looker, "text": self._reader, "audio": self._listener}
+        used = (each for name, each in networks.items() if name in ("text", *self._modalities))
         return f"fusion of {', '.join(each.version for each in used)}"
 
     def encode(self, question: Question) -> Notes:

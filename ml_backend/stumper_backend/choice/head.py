@@ -84,7 +84,7 @@ def fit(batch: Batch, gold: torch.Tensor, seed: int) -> dict[str, torch.Tensor]:
         loss = -(chosen[:, torch.arange(_BATCH), gold[rows]] * counts[:, rows]).mean(1).sum()
         pull = sum(each.square().sum() for each in weights.values()) * _PRIOR / (10 * count)
         optimiser.zero_grad()
-        (loss + pull).backward()
+        (loss + pull).backward()  # type: ignore[no-untyped-call]
         optimiser.step()
         schedule.step()
     return {name: each.detach() for name, each in weights.items()}

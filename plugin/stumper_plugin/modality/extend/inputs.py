@@ -34,8 +34,9 @@ def rows(study: Study, instances: QuerySet[Instance]) -> list[dict[str, Any]]:
     """For each instance, a row for each model that has scored it, with its own first."""
     listed, outputs = list(instances.select_related("clip").defer("parts", "columns")), defaultdict(list)
     found = Output.objects.filter(run=runs.in_use(study), instance__in=[each.pk for each in listed])
-    for output in found.order_by("-own", "model").values("instance", "model", "probabilities", "votes"):
-        outputs[output.pop("instance")].append({name: value for name, value in output.items() if value})
+    names = ("model", "probabilities", "votes")
+    for pk, *values in found.order_by("-own", "model").values_list("instance", *names):
+        outputs[pk].append({name: value for name, value in zip(names, values, strict=True) if value})
     modalities = settings_of(study).modalities
     return [
         {

@@ -37,9 +37,7 @@ def warnings(study: Study, found: dict[str, Any]) -> list[str]:
             f"The model's run has stopped: {found['run']['detail']}. `stumper extend` goes on with it."
         )
     if found["forests"] and found["forests"]["failure"]:
-        said.append(
-            f"The forests could not be brought up to date, and will be tried again: {found['forests']['failure']}"
-        )
+        said.append(f"Refitting the forests failed, and will be tried again: {found['forests']['failure']}")
     if (
         found["reviews"]["open"]
         and not study.annotators.filter(role=reviews.STAGE).exclude(link_digest="").exists()

@@ -1,0 +1,156 @@
+"""The masked multiple-choice models."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from stumper import InputError
+from stumper._demo.modality import CLIPS
+from stumper._masking import recipe_of
+from stumper._rules.masks import masks_of
+from stumper._settings import ModalitySettings
+from stumper_backend.bench import masks as bench
+from stumper_backend.bench.clips import questions_in
+from stumper_backend.choice import head, joint
+from stumper_backend.choice.chunks import load
+from stumper_backend.choice.interface import Encoded
+from stumper_backend.choice.question import modalities_of
+from tests.helpers import picture
+
+MASKS = masks_of(["image", "text", "audio"])
+
+
+def recipe(**settings):
+    return recipe_of(ModalitySettings(name="test", kind="modality", **settings))
+
+
+def encoded(model, question):
+    return Encoded(modalities_of(question), model.encode(question), lambda: question)
+
+
+def scores(model, question, weights=None):
+    return np.array(model.score(encoded(model, question), MASKS, weights))
+
+
+@pytest.fixture(scope="module")
+def asked():
+    """Six questions on one clip, and one on the next."""
+    return questions_in(CLIPS, recipe(frames=2), 7)
+
+
+@pytest.fixture(scope="module", params=["fusion", "joint"])
+def trained(request, small_encoders, tiny_smolvlm, asked, tmp_path_factory):
+    model = load(recipe(model=request.param, encoders=small_encoders | {"joint": tiny_smolvlm}))
+    weights = tmp_path_factory.mktemp("weights") / "half.safetensors"
+    model.fit([(encoded(model, question), row.answer) for row, question in asked], weights, 0, print)
+    return model, weights
+
+
+@pytest.mark.parametrize(
+    ("modality", "field"), [("image", "frames"), ("text", "subtitles"), ("audio", "audio")]
+)
+def test_changing_a_masked_modality_changes_no_output(trained, asked, modality, field):
+    model, weights = trained
+    question = replace(asked[4][1], options=["red", "yes", "no"])
+    other = {"frames": [picture(1), picture(2)], "subtitles": "Red is it.", "audio": question.audio[:16000]}[
+        field
+    ]
+    before, after = (scores(model, each, weights) for each in (question, replace(question, **{field: other})))
+    assert (before == after).all(axis=1).tolist() == [modality not in mask for mask in MASKS]
+
+
+def test_the_order_of_options_changes_nothing_and_fine_tuning_does(trained, asked):
+    model, weights = trained
+    question = replace(asked[4][1], options=["red", "yes or no", "no"])
+    found = scores(model, question, weights)
+    turned = scores(model, replace(question, options=question.options[::-1]), weights)
+    assert turned[:, ::-1] == pytest.approx(found, abs=1e-4)
+    assert found.sum(axis=1) == pytest.approx(1)
+    assert (scores(model, question) != found).any()
+
+
+def test_the_head_learns_to_ignore_a_modality_that_misleads():
+    luck = np.random.default_rng(0)
+    gold = luck.integers(4, size=400)
+
+    def notes(answer):
+        noise = {
+            name: luck.normal(size=(4, 2)) * (1 + 4 * (name == "image")) - 5 for name in head.STREAMS[:3]
+        }
+        noise["text"][answer] += 4
+        return {name: each.tolist() for name, each in noise.items()}
+
+    train, test = (head.batch_of(list(map(notes, each))) for each in (gold[:200], gold[200:]))
+    right = [
+        (head.logits(weights, test, torch.ones(16, 200, 3))[0].argmax(-1).numpy() == gold[200:]).mean()
+        for weights in (head.untrained(), head.fit(train, torch.tensor(gold[:200]), 0))
+    ]
+    assert right[0] < 0.7 < 0.9 < right[1]
+
+
+def test_the_joint_model_resumes_to_the_same_weights(tiny_smolvlm, asked, tmp_path, monkeypatch):
+    monkeypatch.setattr(joint, "_CHECKPOINT_EVERY", 4)
+    model = load(recipe(model="joint", modalities=["image", "text"], encoders={"joint": tiny_smolvlm}))
+    options = ["red", "yes", "no", "1", "2"]
+    examples = [
+        (encoded(model, replace(each, options=options, audio=None)), row.answer) for row, each in asked
+    ]
+    model.fit(examples, tmp_path / "whole", 0, print)
+    with pytest.raises(ZeroDivisionError):
+        model.fit(examples, tmp_path / "resumed", 0, lambda done, total: 1 / (done - 6))
+    steps = []
+    model.fit(examples, tmp_path / "resumed", 0, lambda done, total: steps.append(done))
+    assert steps == [5, 6, 7]
+    whole, resumed = (load_file(tmp_path / name) for name in ("whole", "resumed"))
+    assert all(torch.equal(whole[name], resumed[name]) for name in whole)
+
+
+def test_the_real_joint_model_reads_a_subtitle(smolvlm, asked):
+    model = load(recipe(model="joint", modalities=["text"]))
+    row, question = asked[2]
+    [found] = model.score(encoded(model, question), [frozenset(["text"])], None)
+    assert np.argmax(found) == row.answer
+
+
+def test_the_default_model_answers_the_reference_clips(reference):
+    settings = recipe(frames=3)
+    model, asked = load(settings), questions_in(reference / "clips", settings)
+    # Two for the eye on one span, and one that is spoken there.
+    notes = [encoded(model, question) for _, question in asked[-3:]]
+    for (row, _), each in zip(asked[-3:], notes, strict=True):
+        for name in row.columns["written_for"].split(", "):
+            assert np.argmax(model.score(each, [frozenset([name])], None)) == row.answer, (row.id, name)
+    reworded = replace(asked[-2][1], text="What is not in the picture?")
+    assert model.encode(reworded)["image"] != notes[1].notes["image"]
+    assert len(model.encode(replace(reworded, frames=None, audio=np.tile(reworded.audio, 6)))["audio"]) == 5
+
+
+def test_ones_own_model_gets_only_what_is_shown(example_plugin, monkeypatch, asked):
+    monkeypatch.syspath_prepend(example_plugin)
+    model, (row, question) = load(recipe(model="word-overlap:5")), asked[2]
+    assert model.version == "word-overlap@1"
+    assert scores(model, question)[:, row.answer].tolist() == [
+        0.6 if "text" in mask else 0.2 for mask in MASKS
+    ]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"model": "fusoin"}, "fusion, joint or an installed plug-in, not 'fusoin'"),
+        ({"encoders": {"image": "/no/such/folder"}}, "cannot load /no/such/folder: there is no such folder"),
+    ],
+)
+def test_a_model_that_cannot_load_is_named(settings, message):
+    with pytest.raises(InputError, match=message):
+        assert load(recipe(**settings)).version
+
+
+def test_the_benchmarks_two_sides_give_the_same_probabilities(small_encoders):
+    result = bench.run(CLIPS, recipe(frames=2, encoders=small_encoders), 1, print)
+    assert result["largest_difference"] < 1e-6
+    assert json.loads(json.dumps(result))["ratios"].keys() == {"shared_encoders"}
