@@ -46,6 +46,5 @@ if __name__ == "__main__":
             "with ablations": measured(*command),
         }
         for title, (seconds, peak) in runs.items():
-            print(
-                f"{title}: {seconds:.1f} s ({seconds / base[0]:.1f} times), {peak:.2f} GB ({peak / base[1]:.2f} times)"
-            )
+            time, memory = f"{seconds / base[0]:.1f} times", f"{peak / base[1]:.2f} times"
+            print(f"{title}: {seconds:.1f} s ({time}), {peak:.2f} GB ({memory})")

@@ -64,7 +64,8 @@ def status(study: Result, annotators: str) -> None:
         )
         out.print(
             f"Random questions solved by a single modality: {study['solved_alone']}. "
-            f"By none: {study['unsolved_alone']}. Without a label in every modality: {study['unknown_alone']}."
+            f"By none: {study['unsolved_alone']}. "
+            f"Without a label in every modality: {study['unknown_alone']}."
         )
     for each in study["thresholds"]:
         out.print(

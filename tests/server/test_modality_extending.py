@@ -177,7 +177,8 @@ def test_a_reviewer_corrects_a_pre_annotation_and_new_forests_follow(server, mod
 
     projects = dict(
         server.sql(
-            f"select s.name, project_id from stumper_stage s join stumper_study y on study_id = y.id where y.name = '{study.name}'"
+            f"select s.name, project_id from stumper_stage s join stumper_study y on study_id = y.id "
+            f"where y.name = '{study.name}'"
         )
     )
     with server.as_manager() as manager:
