@@ -128,7 +128,7 @@ class Kind(ABC):
         """Stops its long work that is no `Job`, and describes that."""
         return []
 
-    def sweep(self) -> None:
+    def sweep(self, studies: QuerySet[Study]) -> None:
         """Runs each second, for all the studies of this kind."""
         return
 

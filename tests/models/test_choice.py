@@ -109,11 +109,11 @@ def test_the_joint_model_resumes_to_the_same_weights(tiny_smolvlm, asked, tmp_pa
     assert all(torch.equal(whole[name], resumed[name]) for name in whole)
 
 
-def test_the_real_joint_model_reads_a_subtitle(smolvlm, asked):
-    model = load(recipe(model="joint", modalities=["text"]))
-    row, question = asked[2]
-    [found] = model.score(encoded(model, question), [frozenset(["text"])], None)
-    assert np.argmax(found) == row.answer
+def test_the_real_joint_model_looks_and_reads(smolvlm, asked):
+    model = load(recipe(model="joint", modalities=["image", "text"]))
+    for (row, question), name in ((asked[0], "image"), (asked[2], "text")):
+        blind, found = model.score(encoded(model, question), [frozenset(), frozenset([name])], None)
+        assert found[row.answer] > max(0.5, blind[row.answer])
 
 
 def test_the_default_model_answers_the_reference_clips(reference):
@@ -133,9 +133,9 @@ def test_ones_own_model_gets_only_what_is_shown(example_plugin, monkeypatch, ask
     monkeypatch.syspath_prepend(example_plugin)
     model, (row, question) = load(recipe(model="word-overlap:5")), asked[2]
     assert model.version == "word-overlap@1"
-    assert scores(model, question)[:, row.answer].tolist() == [
-        0.6 if "text" in mask else 0.2 for mask in MASKS
-    ]
+    assert scores(model, question)[:, row.answer] == pytest.approx(
+        [0.6 if "text" in mask else 0.2 for mask in MASKS]
+    )
 
 
 @pytest.mark.parametrize(

@@ -64,16 +64,17 @@ def test_a_stored_forest_predicts_what_scikit_learn_does():
 
 def test_the_command_labels_every_question_and_writes_the_map(tmp_path):
     study = generate(size=1200, random=300, sensitive=20, shares=TWO)
-    study.rows[0]["question"] = "=1+1 <img src=x>"
     for row in study.rows[-40:]:
         row["in_population"] = False
     taken = {each.id for each in study.labels}
     free = [at for at, row in enumerate(study.rows) if row["id"] not in taken]
+    reviewed = next(study.rows[at] for at in free if at % 5 == 0)
+    reviewed["question"] = "=1+1 <img src=x>"
     for at in free[-20:]:
         study.labels += [
             Label(study.rows[at]["id"], frozenset([name]), bool(study.truth[name][at]), "ood") for name in TWO
         ]
-    study.labels += [Label(study.rows[0]["id"], frozenset([name]), False, "review") for name in TWO]
+    study.labels += [Label(reviewed["id"], frozenset([name]), False, "review") for name in TWO]
     study.labels += [Label(id, frozenset(), at % 10 == 0, "random") for at, id in enumerate(sorted(taken))]
     result = cli("map", *study.write(tmp_path), "--out", tmp_path / "out", "--json", timeout=600)
     assert result.returncode == 0, result.stderr
@@ -95,7 +96,7 @@ def test_the_command_labels_every_question_and_writes_the_map(tmp_path):
     solved = {row["id"] for row in labels if row["solvable"] == "1"}
     listed = {row["id"]: row for row in rows_in(out / "multimodal.csv")}
     assert listed.keys() == {row["id"] for row in study.rows} - solved
-    assert listed["q000000"]["question"] == "'=1+1 <img src=x>"
+    assert listed[reviewed["id"]]["question"] == "'=1+1 <img src=x>"
     assert "<img src=x>" not in (out / "report.html").read_text()
 
     tables = {path.stem: rows_in(path) for path in out.glob("tables/*")}

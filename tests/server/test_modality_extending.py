@@ -195,7 +195,8 @@ def test_a_reviewer_corrects_a_pre_annotation_and_new_forests_follow(server, mod
     page = as_manager(server, visit)
     page.goto(f"{server.url}/projects/{projects['review']}/data")
     page.get_by_text(asked).click()
-    expect(page.get_by_text(before["version"]).first).to_be_visible()
+    # Label Studio shortens the version.
+    expect(page.get_by_text(f"forests@...{before['version'][-6:]}")).to_be_visible()
     keep_picture(page, "modality-review-manager")
 
 

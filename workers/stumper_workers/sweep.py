@@ -49,7 +49,7 @@ def sweep_rounds() -> None:
     for round in Round.objects.filter(~Exists(unsettled), finished_at=None):
         rounds.end_if_complete(round.study)
     for name in KINDS:
-        kind_named(name).sweep()
+        kind_named(name).sweep(Study.objects.filter(definition__kind=name))
 
 
 def _hand_out(

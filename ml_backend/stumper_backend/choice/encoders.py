@@ -161,11 +161,16 @@ class Listener(_Network):
         english = {"language": "en"} if getattr(network.generation_config, "is_multilingual", False) else {}
         # On music it may repeat itself until it is stopped, and nobody speaks this fast.
         most = min(220, 10 + 8 * len(audio) // AUDIO_RATE, network.config.max_target_positions - 5)
-        tokens = network.generate(
-            heard.input_features.to(self._device, network.dtype),
-            attention_mask=heard.attention_mask.to(self._device),
-            return_timestamps=is_long,
-            max_new_tokens=most,
-            **english,
-        )
+        # Whisper's own cure for a transcript that loops is to sample again. The seed makes it repeatable.
+        with torch.random.fork_rng([self._device] if self._device.type == "cuda" else []):
+            torch.manual_seed(0)
+            tokens = network.generate(
+                heard.input_features.to(self._device, network.dtype),
+                attention_mask=heard.attention_mask.to(self._device),
+                return_timestamps=is_long,
+                max_new_tokens=most,
+                temperature=(0.0, 0.2, 0.4),
+                compression_ratio_threshold=1.35,
+                **english,
+            )
         return str(processor.tokenizer.decode(tokens[0], skip_special_tokens=True)).strip()

@@ -126,7 +126,7 @@ class Joint(ChoiceModel):
         given = processor(text=prompt, images=[frames] if frames else None, return_tensors="pt").to(
             self._device
         )
-        pictures = {"image_hidden_states": self._see(frames, given)} if frames else {}
+        pictures = {"mm_encoder_outputs": {"image": self._see(frames, given)}} if frames else {}
         prefix = network(input_ids=given.input_ids, use_cache=True, logits_to_keep=1, **pictures)
         listed = [
             processor.tokenizer.encode(
@@ -138,7 +138,7 @@ class Joint(ChoiceModel):
             self._device
         )
         prefix.past_key_values.batch_repeat_interleave(len(listed))
-        rest = network(input_ids=tokens, past_key_values=prefix.past_key_values, use_cache=True).logits
+        rest = network(input_ids=tokens, cache=prefix.past_key_values, use_cache=True).logits
         logits = torch.cat([prefix.logits[:, -1:].expand(len(listed), -1, -1), rest[:, :-1]], 1)
         chosen = logits.float().log_softmax(-1).gather(-1, tokens[..., None])[..., 0]
         return torch.stack([row[: len(each)].mean() for row, each in zip(chosen, listed, strict=True)])
@@ -151,7 +151,7 @@ class Joint(ChoiceModel):
             found = network.get_image_features(
                 given.pixel_values.to(network.dtype), given.pixel_attention_mask
             )
-            self._seen = frames, found.pooler_output
+            self._seen = frames, found
         return self._seen[1]
 
 

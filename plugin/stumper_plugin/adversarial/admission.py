@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 
 from stumper import StumperError
 from stumper_plugin import backend
@@ -44,8 +44,8 @@ def admit_waiting_media(study: Study, after_round: int = 0) -> None:
         items.create_item(stage, round, medium, {"image": medium.url}, settings_of(study).writers)
 
 
-def sweep() -> None:
-    for study in Study.objects.filter(Exists(Medium.objects.filter(study=OuterRef("pk"), round=None))):
+def sweep(studies: QuerySet[Study]) -> None:
+    for study in studies.filter(Exists(Medium.objects.filter(study=OuterRef("pk"), round=None))):
         if waiting := next_round(study):
             # `status` says what is wrong with a model.
             with suppress(StumperError):

@@ -1,6 +1,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from django.db.models import QuerySet
+
 from stumper._settings import AdversarialSettings, StudySettings
 from stumper_plugin.adversarial import admission, retraining, status, versions
 from stumper_plugin.adversarial.models import ModelVersion
@@ -32,8 +34,8 @@ class Adversarial(Kind):
     def served_models(self, study: Study) -> list[str]:
         return versions.served(study)
 
-    def sweep(self) -> None:
-        admission.sweep()
+    def sweep(self, studies: QuerySet[Study]) -> None:
+        admission.sweep(studies)
 
     def why_idle(self, study: Study) -> str:
         return waiting.detail if (waiting := next_round(study)) else "Add images to start one."

@@ -13,7 +13,7 @@ from stumper_plugin.work.jobs import Lost
 
 # While a crowd is at work labels come all the time, and a fit for each would keep a worker busy.
 GATHER = timedelta(seconds=60)
-_SILENCE = timedelta(seconds=30)
+_SILENCE, _PAUSE = timedelta(seconds=30), timedelta(seconds=10)
 
 
 def request(study: Study, within: timedelta = timedelta()) -> None:
@@ -52,7 +52,7 @@ def finish(refit: Refit) -> None:
 
 def fail(refit: Refit, why: str) -> None:
     """It is tried again after a pause."""
-    change(refit, holder=None, held_until=timezone.now() + _SILENCE, failure=why)
+    change(refit, holder=None, held_until=timezone.now() + _PAUSE, failure=why)
 
 
 def change(refit: Refit, **changes: Any) -> None:

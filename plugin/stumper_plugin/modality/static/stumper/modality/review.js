@@ -8,7 +8,7 @@ export const nextTask = stream((panel) => {
   panel.part("version").textContent = `Predicted by ${version}`;
   options.forEach((text, index) => {
     const row = Object.assign(document.createElement("li"), { dir: "auto", textContent: text });
-    if (index === gold) row.append(Object.assign(document.createElement("b"), { textContent: " (right)" }));
+    if (index === gold) row.append(Object.assign(document.createElement("b"), { textContent: " (the right answer)" }));
     panel.part("options").append(row);
   });
   for (const box of boxes) {
