@@ -1,4 +1,5 @@
-# Only `name` and `kind` are needed. Every other value here is the default; docs/modality.md explains them.
+# Only `name` and `kind` are needed. Every other value here is the default; docs/modality.md and
+# docs/extending.md explain them.
 name: my-video-study
 kind: modality
 
@@ -15,3 +16,8 @@ fully_voted: 10
 max_replacements: 5
 escalate_above: 10
 rehearsal: false
+
+model: fusion
+# train_on: {column: split, values: [train]}
+train_size: 2000
+sensitive_size: 50
