@@ -37,7 +37,8 @@ def wait_for_forests(api: Api, study: str, watch: Watcher) -> None:
         if not run or (run["state"] != "running" and not fitting):
             return
         watch(found)
-        time.sleep(0.5)
+        # On a small machine each request slows the model down.
+        time.sleep(2 if run["progress"] else 0.5)
 
 
 def report_map(api: Api, study: str, out: Path) -> dict[str, Any]:

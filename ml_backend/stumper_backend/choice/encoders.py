@@ -20,17 +20,19 @@ Kept = TypeVar("Kept")
 _MOST_TOKENS = 512
 
 
-class _Last(Generic[Kept]):
-    """Questions on one span of a clip follow each other."""
+class _Recent(Generic[Kept]):
+    """Several questions may share a span of a clip."""
 
-    def __init__(self, remember: bool) -> None:
-        self._remember = remember
+    def __init__(self, size: int) -> None:
+        self._size = size
         self._kept: dict[bytes, Kept] = {}
 
     def get(self, content: bytes, make: Callable[[], Kept]) -> Kept:
-        if (key := hashlib.sha256(content).digest()) not in self._kept or not self._remember:
-            self._kept = {key: make()}
-        return self._kept[key]
+        key = hashlib.sha256(content).digest()
+        found = self._kept[key] = self._kept.pop(key) if key in self._kept else make()
+        if len(self._kept) > self._size:
+            del self._kept[next(iter(self._kept))]
+        return found
 
 
 class _Network:
@@ -39,7 +41,7 @@ class _Network:
     _preparer: Any = transformers.AutoProcessor
 
     def __init__(self, name: str, device: torch.device, remember: bool = True) -> None:
-        self._name, self._device, self._last = name, device, _Last[Any](remember)
+        self._name, self._device, self._recent = name, device, _Recent[Any](1000 * remember)
         self._remember = remember
 
     @cached_property
@@ -82,7 +84,7 @@ class Looker(_Network):
     ) -> list[list[float]]:
         """For each option, how well it and the question describe the frames: on average, and at best."""
         network, _ = self._loaded
-        seen = self._last.get(b"".join(each.tobytes() for each in frames), lambda: self._see(frames))
+        seen = self._recent.get(b"".join(each.tobytes() for each in frames), lambda: self._see(frames))
         captions = sorted(f"{question} {option}" for option in options)
         said = dict(zip(captions, self._describe(tuple(captions)), strict=True))
         alike = torch.stack([said[f"{question} {option}"] for option in options]) @ seen.T
@@ -148,7 +150,7 @@ class Listener(_Network):
     _builder, _kinds = transformers.AutoModelForSpeechSeq2Seq, ("whisper",)
 
     def transcript(self, audio: NDArray[np.float32]) -> str:
-        return str(self._last.get(audio.tobytes(), lambda: self._transcribe(audio)))
+        return str(self._recent.get(audio.tobytes(), lambda: self._transcribe(audio)))
 
     @torch.no_grad()
     def _transcribe(self, audio: NDArray[np.float32]) -> str:
