@@ -23,7 +23,7 @@ def one_study(seed):
         truth = np.all([study.truth[name] == value for name, value in labels.items()], axis=0)
         guess = np.all([extension.solvable[name] == value for name, value in labels.items()], axis=0)
         found = shares.share(extension, labels)
-        ours, alone = found["share"], found["seed"]
+        ours, alone = found["share"], found["sample"]
         yield (
             title,
             {

@@ -21,7 +21,9 @@ def extend(
     probabilities: Annotated[
         Path | None, typer.Option(help="Your own model's masked probabilities, in place of a run.")
     ] = None,
-    afresh: Annotated[bool, typer.Option("--afresh", help="Train and score everything again.")] = False,
+    afresh: Annotated[
+        bool, typer.Option("--afresh", help="Train and score everything again, even after an upload.")
+    ] = False,
     wait: Wait = False,
     as_json: AsJson = False,
 ) -> None:
@@ -40,7 +42,10 @@ def extend(
 def review(
     study: Name,
     count: Annotated[
-        int, typer.Option("--count", "-n", min=1, max=5000, help="How many to have waiting.")
+        int,
+        typer.Option(
+            "--count", "-n", min=0, max=5000, help="How many to have waiting. A lower number withdraws some."
+        ),
     ] = 50,
     as_json: AsJson = False,
 ) -> None:

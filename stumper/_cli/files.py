@@ -104,7 +104,7 @@ def map(
     as_json: AsJson = False,
 ) -> None:
     """Extend people's modality labels to every question, and write the map."""
-    with step(output.err, "Fitting the forests"):
+    with step(output.err, "Reading the files and fitting the forests"):
         result = stumper.modality_map(probabilities, labels, out, seed=seed, ablations=ablations)
     show(result, as_json, modality_views.report)
 

@@ -89,7 +89,11 @@ def _extension(found: Result) -> None:
         out.print(f"The model is running. {extension_line(found)}")
     elif run and run["version"]:
         trained = f", fine-tuned in two halves on {run['trained_on']} questions," * bool(run["trained_on"])
-        out.print(f"The model {run['version']}{trained} has scored {_some(run['scored'], 'question')}.")
+        out.print(
+            f"The model {run['version']}{trained} has scored {run['scored']} of {run['questions']} questions."
+        )
+    if run and run["in_use"] and run["state"] != "done":
+        out.print(f"The scores in use are those of {run['in_use']}.")
     if forests and forests["version"]:
         out.print(f"The forests for {', '.join(forests['modalities'])} are {forests['version']}.")
     for name, reason in forests["not_yet"].items() if forests else ():
@@ -102,15 +106,19 @@ def _extension(found: Result) -> None:
 
 def extended(result: Result) -> None:
     problems(result["problems"])
-    if (without := result["clips"]["without_files"]) and result["run"]["model"] != "uploaded":
+    uploaded = result["run"]["model"] == "uploaded"
+    if without := result["clips"]["without_files"]:
+        lack = "cannot go to the crowd or to review" if uploaded else "are not scored"
         out.print(
             f"The study has no file for {_some(len(without), 'clip')}, such as {', '.join(without[:3])}, "
-            "whose questions are not scored. Run `stumper extend` with the folder that holds them.",
+            f"whose questions {lack}. Run `stumper extend` with the folder that holds them.",
             style="yellow",
         )
     _extension(result)
+    if uploaded:
+        out.print("These uploaded scores stay until another upload, or `stumper extend --afresh`.")
     if result["run"]["state"] != "stopped":
-        out.print("Once all are scored, the sensitive sample goes to the crowd. See `stumper status`.")
+        out.print("The sensitive sample is further work for the crowd, which `stumper status` shows.")
 
 
 def reviews_opened(result: Result) -> None:
@@ -181,7 +189,7 @@ def report(result: Result) -> None:
             (
                 name,
                 percent(each["estimate"]),
-                f"{percent(each['low'])} to {percent(each['high'])}",
+                "-" if each["low"] is None else f"{each['low']:.1%} to {each['high']:.1%}",
                 percent(each["plain_count"]),
             )
             for name, each in (*result["shares"].items(), ("no single one", result["unsolved"]))

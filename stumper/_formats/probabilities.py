@@ -60,7 +60,9 @@ def _order(keys: tuple[str, ...]) -> tuple[Mask, list[str]]:
     if len(by_mask) < len(keys):
         raise InputError(f"two of the keys {', '.join(keys)} name the same modalities")
     if len(modalities) > MOST_MODALITIES:
-        raise InputError(f"its keys name more than {MOST_MODALITIES} modalities")
+        raise InputError(
+            f"its keys name more than {MOST_MODALITIES} modalities; join the names in a key with +"
+        )
     if missing := [name_of(mask) for mask in masks_of(modalities) if mask not in by_mask]:
         raise InputError(f"it has no probabilities for {', '.join(missing)}; every subset needs them")
     return modalities, [by_mask[mask] for mask in masks_of(modalities)]

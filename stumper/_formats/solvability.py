@@ -32,6 +32,8 @@ def parse_labels(table: Table) -> tuple[dict[int, Label], list[Problem]]:
     found, problems, first = {}, list(table.problems), dict[object, Label]()
     for number, row in table.rows:
         try:
+            if "sample" not in table.columns:
+                _check_all_random(row)
             label = _label(row)
             if first.setdefault((label.id, label.shown, label.sample == "review"), label) != label:
                 raise InputError(f"an earlier row gives {label.id} another label for {name_of(label.shown)}")
@@ -39,6 +41,15 @@ def parse_labels(table: Table) -> tuple[dict[int, Label], list[Problem]]:
         except InputError as error:
             problems.append(Problem(number, str(error)))
     return found, problems
+
+
+def _check_all_random(row: dict[str, Any]) -> None:
+    """Under another name the column would be ignored, and the intervals wrong."""
+    for name, value in row.items():
+        if name not in ("id", "modality") and (word := text_of(value).lower()) in get_args(Sample)[1:]:
+            raise InputError(
+                f"its {name} is {word}; name that column sample, or every label counts as random"
+            )
 
 
 def _label(row: dict[str, Any]) -> Label:

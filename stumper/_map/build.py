@@ -107,6 +107,11 @@ def _notices(extension: Extension, tables: dict[str, Table]) -> list[str]:
     outputs, notices = evidence.outputs, []
     if evidence.simulated:
         notices.append("Simulated annotators gave labels here, so these figures say nothing about people.")
+    notices += [
+        f"No label for {row['modality']} is from the random sample, so its share has no estimate."
+        for row in tables["shares"].rows
+        if not row["sample_questions"]
+    ]
     if not outputs.scored.any():
         return [
             *notices,
@@ -116,15 +121,18 @@ def _notices(extension: Extension, tables: dict[str, Table]) -> list[str]:
         notices.append(f"Questions that no model has scored, and that no forest labels: {unscored:,}.")
     for name in extension.modalities:
         if lacking := int((outputs.scored & ~outputs.has[name]).sum()):
-            notices.append(f"Questions that lack {name}, and are not in its share: {lacking:,}.")
+            notices.append(
+                f"Questions scored without {name}, which count for its share only if "
+                f"people labelled it: {lacking:,}."
+            )
     notices += [f"No forest for {name} yet: {reason}." for name, reason in extension.forests.not_yet.items()]
     for forest, baseline in zip(rows[::2], rows[1::2], strict=True):
         name, folded = forest["modality"], [each["cross_validated"].value or 0 for each in (forest, baseline)]
         if not forest["beats_baseline"]:
-            chance = ", which chance can explain" * (folded[0] > folded[1])
+            chance = ", a gap that chance can explain" * (folded[0] > folded[1])
             notices.append(
-                f"The forest for {name} does no better than the majority baseline: "
-                f"{folded[0]:.0%} against {folded[1]:.0%} in cross-validation{chance}. "
+                f"The forest for {name} {'is not clearly' if chance else 'does no'} better than the "
+                f"majority baseline: {folded[0]:.0%} against {folded[1]:.0%} in cross-validation{chance}. "
                 "Do not rely on its labels, or on its plain count."
             )
         elif forest["test_questions"] and forest["test"].value <= baseline["test"].value:

@@ -22,7 +22,7 @@ def asks_who(extension: Extension) -> Flags:
 def who(extension: Extension) -> Table:
     among = asks_who(extension)
     rows = [{"modality": name, **share(extension, {name: True}, among)} for name in extension.modalities]
-    columns = "modality share± method seed± seed_questions plain_count plain_questions"
+    columns = "modality share± method sample± sample_questions plain_count plain_questions"
     return Table(columns, rows if among.any() else [])
 
 

@@ -32,7 +32,7 @@ def multimodal(extension: Extension) -> Table:
                 **{f"option{number}": text_of(text) for number, text in options},
                 "answer": chr(ord("A") + question.gold) if question.gold < 26 else question.gold,
                 "probability": float(chance[place]),
-                "source": "people" if by_people[place] else "forest",
+                "source": "crowd" if by_people[place] else "forest",
                 "people_solved_with": " ".join(sorted(solving)),
                 "model_is_right": int(model[place] == 1) if outputs.scored[place] else None,
             }

@@ -46,7 +46,7 @@ def _shares(tables: dict[str, list[Row]]) -> str:
     rows = {row["modality"]: row for row in tables["shares"]} | {"no single one": tables["venn"][0]}
     series = {
         "Estimate": {name: row["share"] for name, row in rows.items()},
-        "Random seed alone": {name: row["seed"] for name, row in rows.items()},
+        "Random sample alone": {name: row["sample"] for name, row in rows.items()},
         "Plain count": {
             name: Estimate(row["plain_count"] and 100 * row["plain_count"]) for name, row in rows.items()
         },

@@ -12,10 +12,10 @@ from stumper._rules.masks import mask_named
 def venn(modalities: list[str], rows: list[Row]) -> str:
     """The crowd's diagram beside that of all labels. Circles cannot be drawn to scale."""
     panels = {
-        "The crowd's random seed": ([row["seed"].value for row in rows], rows[0]["seed_questions"]),
+        "The crowd's random sample": ([row["sample"].value for row in rows], rows[0]["sample_questions"]),
         "All labels, with the forests'": ([row["plain_count"] for row in rows], rows[0]["plain_questions"]),
     }
-    if rows[0]["seed_questions"] == rows[0]["plain_questions"]:
+    if rows[0]["sample_questions"] == rows[0]["plain_questions"]:
         panels.popitem()
     panels = {title: each for title, each in panels.items() if each[1]}
     if len(modalities) not in (2, 3) or not panels:

@@ -11,7 +11,7 @@ from stumper._rules.shares import can_be_powered, prediction_powered, wilson
 
 # Questions with no outputs could be unlike the rest, and more of them would bias the estimate.
 MOST_UNSCORED = 0.01
-_COLUMNS = "share± method seed± seed_questions plain_count plain_questions"
+_COLUMNS = "share± method sample± sample_questions plain_count plain_questions"
 
 
 def by_modality(extension: Extension) -> Table:
@@ -41,9 +41,9 @@ def share(extension: Extension, wanted: Mapping[str, bool], among: Flags | bool 
     fits = np.all([extension.solvable[name] == value for name, value in wanted.items()], axis=0)
     row = {
         "share": wilson(fits[seed]),
-        "method": "seed",
-        "seed": wilson(fits[seed]),
-        "seed_questions": int(seed.sum()),
+        "method": "sample",
+        "sample": wilson(fits[seed]),
+        "sample_questions": int(seed.sum()),
         "plain_count": float(fits[labelled].mean()) if labelled.any() else None,
         "plain_questions": int(labelled.sum()),
     }

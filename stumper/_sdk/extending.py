@@ -1,7 +1,7 @@
 """Has a modality study's questions scored, or uploads their scores, and writes its map."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,7 @@ def upload_probabilities(api: Api, study: str, path: Path, progress: Callable[[i
 
 
 def wait_for_forests(api: Api, study: str, watch: Watcher) -> None:
+    """Not for the labels that a crowd at work keeps giving, which are gathered for a later fit."""
     while True:
         found = api.get(study + "extension/")
         run, forests = found["run"], found["forests"]
@@ -58,9 +59,8 @@ def report_map(api: Api, study: str, out: Path) -> dict[str, Any]:
     outputs = collect(modality_export.probabilities(api, study), settings["modalities"])
     notices = []
     if status["cuts_due"] or not all(each["finished"] for each in status["rounds"]):
-        notices.append(
-            "The crowd has not finished. Easy questions are decided first, so these shares may be too high."
-        )
+        notices.append("The crowd has not finished.")
+    notices += _undecided(instances, settings["modalities"])
     if (run := status["run"]) and run["state"] != "done":
         notices.append(
             f"The latest run of the model is {run['state']}, and its scores may not be in this map."
@@ -70,3 +70,18 @@ def report_map(api: Api, study: str, out: Path) -> dict[str, Any]:
         outputs, (each for each in labels if each.id in outputs.places), settings["seed"], split
     )
     return write_map(out, evidence, status["name"], notices=notices, model=modality_export.model_of(status))
+
+
+def _undecided(instances: list[dict[str, Any]], modalities: list[str]) -> Iterator[str]:
+    """How soon a vote is decided depends on how it goes, so the decided ones are not a random sample."""
+    sample = [
+        each["labels"] for each in instances if each["sample"] == "random" and each["gold"] != "dropped"
+    ]
+    for name in modalities:
+        begun = [each[name]["solvable"] for each in sample if name in each and each[name]["votes"]]
+        if left := begun.count(None):
+            yield (
+                f"Of {len(begun)} random questions with votes for {name}, {left} have no label. "
+                "The others are not a random sample, so that share and its interval may be off by up to "
+                f"{100 * left / len(begun):.1f} percentage points."
+            )

@@ -17,7 +17,7 @@ _COLUMNS = {
     "unlabelled": "id modality reason detail",
     "votes": "item worker label id modality option correct answerable seen_before place seconds fully_voted "
     "simulated",
-    "reviews": "id modality solvable probability forests reviewer simulated",
+    "reviews": "id modality solvable probability forests reviewer seconds simulated",
 }
 NAMES = ("instances.jsonl", "probabilities.jsonl", *(f"{name}.csv" for name in _COLUMNS))
 
@@ -63,7 +63,7 @@ def write(
 
 
 def model_of(status: Row) -> str | None:
-    return run["version"] if (run := status["run"]) and run["state"] == "done" else None
+    return run["in_use"] if (run := status["run"]) else None
 
 
 def probabilities(api: Api, study: str) -> Iterator[Row]:

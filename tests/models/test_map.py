@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import re
 import subprocess
 import sys
 
@@ -121,12 +122,12 @@ def test_the_order_of_rows_changes_nothing():
     assert forests.fit_all(study.evidence()).digest == first.digest == Forests(**first.model_dump()).digest
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("sample", range(4))
 def test_the_interval_covers_a_skewed_share_and_is_narrower_than_the_seeds(seed):
     study = generate(seed, shares={"image": 0.8}, sensitive=150)
     found = shares.share(Extension(study.evidence()), {"image": True})
     assert found["share"].low < study.truth["image"].mean() < found["share"].high
-    assert found["share"].high - found["share"].low < 0.95 * (found["seed"].high - found["seed"].low)
+    assert found["share"].high - found["share"].low < 0.95 * (found["sample"].high - found["sample"].low)
 
 
 def test_reviews_change_the_forests_and_neither_the_intervals_nor_the_held_out_sets():
@@ -175,9 +176,9 @@ def test_each_halfs_model_has_forests_of_its_own():
 def test_a_forest_that_learns_nothing_is_called_so(tmp_path):
     summary = mapped(generate(**ONE, signal=0), tmp_path)
     assert not summary["forests"]["image"]["beats_baseline"]
-    assert (
-        "The forest for image does no better than the majority baseline"
-        in (tmp_path / "out/report.html").read_text()
+    assert re.search(
+        "The forest for image (does no|is not clearly) better than the majority baseline",
+        (tmp_path / "out/report.html").read_text(),
     )
 
 
@@ -192,7 +193,7 @@ def test_too_few_labels_or_one_class_is_not_yet(tmp_path, changes, reason):
     study = generate(**ONE | changes)
     summary = mapped(study, tmp_path)
     assert summary["not_yet"]["image"].startswith(reason)
-    assert summary["shares"]["image"]["method"] == "seed"
+    assert summary["shares"]["image"]["method"] == "sample"
     assert summary["shares"]["image"]["low"] < summary["shares"]["image"]["high"]
     assert {row["source"] for row in rows_in(tmp_path / "out/labels.csv")} == {"crowd"}
 
@@ -208,10 +209,19 @@ def test_an_absent_modality_gets_no_label_and_unscored_questions_no_say(tmp_path
     labels = rows_in(tmp_path / "out/labels.csv")
     assert [row["modality"] for row in labels if row["id"] == lacking["id"]] == ["image"]
     assert len(labels) == 2 * 700 - 1
-    assert {each["method"] for each in summary["shares"].values()} == {"seed"}
+    assert {each["method"] for each in summary["shares"].values()} == {"sample"}
 
 
 def test_the_input_is_never_replaced(tmp_path):
     probabilities, labels = generate(**ONE).write(tmp_path)
     with pytest.raises(InputError, match="this is the input"):
         stumper.modality_map(probabilities, labels.rename(tmp_path / "labels.csv"), tmp_path)
+
+
+def test_a_misnamed_sample_column_and_swapped_files_are_refused(tmp_path):
+    probabilities, labels = generate(**ONE).write(tmp_path)
+    with pytest.raises(InputError, match="come first"):
+        stumper.modality_map(labels, probabilities, tmp_path / "out")
+    labels.write_text(labels.read_text().replace("sample", "Sampling"))
+    with pytest.raises(InputError, match="row 202: its sampling is sensitive; name that column sample"):
+        stumper.modality_map(probabilities, labels, tmp_path / "out")

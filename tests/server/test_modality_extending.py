@@ -9,11 +9,20 @@ from playwright.sync_api import expect
 from stumper import InputError
 from stumper._demo.modality import CLIPS
 from stumper._rules.masks import masks_of, name_of
-from stumper._simulation.browser import Browser
+from stumper._simulation.browser import Browser, Refusal
 from tests.helpers import eventually, load
 from tests.server.pages import as_manager, keep_picture, look, part
 from tests.server.people import settled
-from tests.server.viewers import columns, cut, question, tables, viewers, work_through, write_data_set
+from tests.server.viewers import (
+    OPTIONS,
+    columns,
+    cut,
+    question,
+    tables,
+    viewers,
+    work_through,
+    write_data_set,
+)
 
 
 def rows_of(study):
@@ -93,6 +102,7 @@ def test_a_bad_upload_is_named_and_leaves_the_earlier_one_in_use(each_server, mo
     for change, message in (
         ({"id": "q3"}, "no question with the id 'q3'"),
         ({"answer": 1}, "the study's is 0"),
+        ({"options": OPTIONS[::-1]}, "its options are not the study's"),
         ({"probabilities": {"none": [0.5] * 2, "text": [0.5] * 2}}, "it has 2 options"),
         ({"probabilities": {"none": [0.2] * 5, "depth": [0.2] * 5}}, "the study's modalities: text"),
     ):
@@ -101,6 +111,59 @@ def test_a_bad_upload_is_named_and_leaves_the_earlier_one_in_use(each_server, mo
                 probabilities=write_rows(tmp_path / "bad.jsonl", [good | {"id": "q2"}, good | change])
             )
     assert [row["probabilities"] for row in rows_of(study)] == [good["probabilities"], None]
+
+    # Neither sending clips nor a new column costs the scores. A new question text does.
+    folder = write_data_set(tmp_path / "data", [question(1, split="train"), question(2)])
+    assert study.extend(folder)["run"]["model"] == "uploaded"
+    assert study.add(folder)["changed"] == 1
+    assert rows_of(study)[0]["probabilities"] == good["probabilities"]
+    study.add(write_data_set(folder, [question(1) | {"question": "Another?"}]))
+    assert rows_of(study)[0]["probabilities"] is None
+
+
+def test_a_run_is_planned_again_only_when_its_training_would_differ(
+    postgres_server, modality_study, tmp_path
+):
+    # Only the plan matters here, so the model need not load.
+    settings = {"encoders": {"image": "/none"}, "ood": {"column": "clip", "values": "x", "size": 1}}
+    study = modality_study(postgres_server, 0, sample_size=1, **settings)
+    study.add(CLIPS)
+
+    def planned(*clips, **changes):
+        postgres_server.client.create(study.settings | changes)
+        run = study.extend(*clips)["run"]
+        return postgres_server.sql("select max(id) from stumper_modality_run")[0][0], run["trained_on"]
+
+    assert planned()[1] == 0
+    whole = planned(CLIPS)
+    assert whole[1] == 119
+    # The first of an upload's batches, with no last.
+    study._api.post(study._path + "outputs/", {"file": "cut-off.jsonl", "rows": {}, "last": False})
+    assert planned() == whole
+    assert planned(ood={"column": "clip", "values": "clip-01", "size": 1})[1] == 113
+
+
+def test_the_sensitive_sample_waits_for_most_scores_and_a_cut_off_vote_is_called_biased(
+    server, modality_study, tmp_path
+):
+    settings = {"modalities": ["text"], "votes": 3, "sample_size": 2, "sensitive_size": 1}
+    rows = [question(number, "clip") for number in range(10)]
+    study = modality_study(server, rows, rehearsal=True, escalate_above=100, **settings)
+    choices = iter(["right", "right", "right", "wrong 1"])
+    for person in viewers(study, 2, "read"):
+        work_through(study, person, lambda task: next(choices))
+    study.advance()
+    settled(study)
+    [notice] = (each for each in study.report(tmp_path / "map")["notices"] if "no label" in each)
+    assert "Of 2 random questions with votes for text, 1 have no label" in notice
+
+    for count, drawn in ((3, 0), (10, 1)):
+        probabilities = {"none": [0.2] * 5, "text": [0.6] + [0.1] * 4}
+        scored = [{"id": row["id"], "answer": 0, "probabilities": probabilities} for row in rows[:count]]
+        study.extend(probabilities=write_rows(tmp_path / "scores.jsonl", scored), wait=True)
+        status = study.status()
+        assert status["sample"]["sensitive"] == drawn
+        assert any("sensitive sample waits" in each for each in status["warnings"]) != drawn
 
 
 def with_forests(server, modality_study, folder, modalities):
@@ -132,7 +195,7 @@ def with_forests(server, modality_study, folder, modalities):
 
 
 def test_a_reviewer_corrects_a_pre_annotation_and_new_forests_follow(server, modality_study, visit, tmp_path):
-    study = with_forests(server, modality_study, tmp_path, ["image", "text"])
+    study = with_forests(server, modality_study, tmp_path, ["image", "text", "audio"])
     before = study.report(tmp_path / "before")
     with server.paused("backend"):
         study._api.post(study._path + "reviews/", {"count": 3})
@@ -156,8 +219,14 @@ def test_a_reviewer_corrects_a_pre_annotation_and_new_forests_follow(server, mod
     ticked = {name: chance >= 0.5 for name, chance in predicted[asked].items()}
     assert {name: page.locator(f".stumper [name={name}]").is_checked() for name in ticked} == ticked
     assert any(ticked.values())
+    page.keyboard.press("Enter")
+    expect(part(page, "message")).to_contain_text("Listen to the whole clip")
+    page.keyboard.press("p")
+    expect(part(page, "heard")).to_have_text("You have heard it all.")
     look(page, "modality-review")
     page.keyboard.press("1")
+    # A review takes at least this long.
+    page.wait_for_timeout(2000)
     page.keyboard.press("Enter")
     expect(part(page, "question")).not_to_have_text(asked)
     assert page.faults == []
@@ -172,7 +241,7 @@ def test_a_reviewer_corrects_a_pre_annotation_and_new_forests_follow(server, mod
     assert (id, "image", corrected, before["version"]) in columns(
         found["reviews"], "id", "modality", "solvable", "forests"
     )
-    assert Counter(row["sample"] for row in found["labels"]) == {"random": 72, "review": 2}
+    assert Counter(row["sample"] for row in found["labels"]) == {"random": 108, "review": 3}
     assert load(tmp_path / "out/manifest.json")["finished"]
 
     projects = dict(
@@ -204,6 +273,11 @@ def test_reviews_and_refits_on_postgresql(postgres_server, modality_study, tmp_p
     errors = postgres_server.errors()
     study = with_forests(postgres_server, modality_study, tmp_path, ["text"])
     assert study.review(12)["reviews"] == {"preparing": 0, "open": 12, "done": 0}
+    hasty = Browser(study.invite(role="review")[0]["link"])
+    with pytest.raises(Refusal, match="check the ticks"):
+        hasty.review(hasty.next_task(), {"text": True})
+    study.revoke("annotator-2")
+    assert [study.review(count)["reviews"]["open"] for count in (0, 12)] == [1, 12]
     [invited] = study._invite(count=1, role="review", simulated=True)
     reviewer, reviewed = Browser(invited["link"]), []
     while task := reviewer.next_task():

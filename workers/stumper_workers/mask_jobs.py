@@ -104,7 +104,7 @@ def _carry_out(chunk: Chunk, scorer: _Scorer) -> bool:
             chunks.store(chunk, plan, **reply["result"])
             return True
         if "refused" in reply or ("crashed" in reply and chunk.tries == chunks.MOST_TRIES):
-            chunks.fail(chunk, reply.get("refused") or reply["crashed"])
+            chunks.fail(chunk, reply.get("refused") or reply["crashed"] + chunks.blame(plan, progress))
             break
         if "crashed" in reply or (chunk.step == "fit" and jobs.is_a_crowd_waiting()):
             logger.warning(

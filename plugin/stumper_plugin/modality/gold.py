@@ -22,7 +22,7 @@ def suspects(study: Study) -> list[dict[str, Any]]:
 @transaction.atomic
 def correct(study: Study, key: str, letter: str) -> dict[str, Any]:
     """The votes stay and are counted again. Where they no longer decide, more are asked for."""
-    instance = _sampled(study, key)
+    instance = _named(study, key)
     answer = index_of(Given(letter.strip(), instance.options), "letter")
     if answer is None:
         listed = "; ".join(f"{chr(ord('A') + at)}: {text}" for at, text in enumerate(instance.options))
@@ -34,15 +34,15 @@ def correct(study: Study, key: str, letter: str) -> dict[str, Any]:
 
 @transaction.atomic
 def drop(study: Study, key: str) -> dict[str, Any]:
-    instance = _sampled(study, key)
+    instance = _named(study, key)
     instance.dropped = True
     return _apply(instance, reopen=False)
 
 
-def _sampled(study: Study, key: str) -> Instance:
+def _named(study: Study, key: str) -> Instance:
     study.lock()
-    if (instance := study.instances.filter(key=clean(key), sampled=True).first()) is None:
-        raise InputError(f"the sample of {study.name} has no question with the id {key!r}")
+    if (instance := study.instances.filter(key=clean(key), answer__isnull=False).first()) is None:
+        raise InputError(f"{study.name} has no question with the id {key!r} and a gold answer")
     return instance
 
 

@@ -11,6 +11,7 @@ from stumper._instances import InstanceRow
 from stumper._rules.sampling import lot
 from stumper._settings import ModalitySettings
 from stumper_plugin.modality import excerpts
+from stumper_plugin.modality.extend import refits
 from stumper_plugin.modality.models import Clip, Instance, Refit
 from stumper_plugin.modality.study import has_begun, is_selected, settings_of
 from stumper_plugin.models import Study
@@ -49,6 +50,8 @@ def add(study: Study, sent: Rows) -> dict[str, Any]:
             _change(stored, {**values, "clip_id": clips[row.clip]}, begun)
             counts["changed"] += 1
     Instance.objects.bulk_create(new.values())
+    if counts["changed"]:
+        refits.request(study, refits.GATHER)
     return {**counts, "refused": refused}
 
 
@@ -77,7 +80,8 @@ def _objection(stored: Instance, row: InstanceRow, file: str, changed: list[str]
 def _change(stored: Instance, values: dict[str, Any], begun: bool) -> None:
     if stored.sampled:
         excerpts.unsample(stored)
-    stored.outputs.all().delete()
+    if any(getattr(stored, name) != values[name] for name in (*_SHOWN, "clip_id")):
+        stored.outputs.all().delete()
     if stored.medium_id:
         excerpts.discard(stored)
     # Once work has begun, a question cannot join another pool's finished draw.

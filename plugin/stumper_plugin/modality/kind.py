@@ -7,7 +7,7 @@ from stumper_plugin.kinds import Kind, StageRules
 from stumper_plugin.modality import excerpts, groups, importing, sampling, status
 from stumper_plugin.modality.answering import Answering
 from stumper_plugin.modality.escalation import escalate
-from stumper_plugin.modality.extend import refits, reviews, runs
+from stumper_plugin.modality.extend import refits, reviews, runs, sensitive
 from stumper_plugin.modality.extend.reviewing import Reviewing
 from stumper_plugin.modality.records import records
 from stumper_plugin.modality.study import all_subsets, has_begun
@@ -48,6 +48,7 @@ class Modality(Kind):
         coming = (
             excerpts.awaited(study).exists()
             or runs.is_running(study)
+            or (refits.behind().filter(study=study).exists() and sensitive.is_awaited(study))
             or reviews.of(study).filter(item=None).exists()
         )
         return not coming and study.rounds.exists() and not current_round(study)

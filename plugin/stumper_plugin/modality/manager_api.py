@@ -31,7 +31,7 @@ class _Start(BaseModel):
 
 
 class _Count(BaseModel):
-    count: int = Field(ge=1, le=5000)
+    count: int = Field(ge=0, le=5000)
 
 
 class _View(ManagerView):

@@ -153,7 +153,7 @@ class Chunk(models.Model):
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="chunks")
     step = models.CharField(max_length=10)
-    half = models.CharField(max_length=10, blank=True)
+    half = models.CharField(max_length=20, blank=True)
     instances = models.JSONField()
     size = models.PositiveIntegerField()
     # Empty while an earlier step is unfinished, and once it is done.
@@ -185,9 +185,8 @@ class Refit(models.Model):
     """Whether a study's forests are behind its labels."""
 
     study = models.OneToOneField(Study, models.PROTECT, related_name="refit")
+    # Emptied when a fit begins, so that a request during it causes another.
     due_at = models.DateTimeField(null=True)
-    # A fit settles only the requests that came before it began.
-    requests = models.PositiveIntegerField(default=0)
     holder = models.UUIDField(null=True)
     held_until = models.DateTimeField(default=timezone.now)
     failure = models.TextField(blank=True)

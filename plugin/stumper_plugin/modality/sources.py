@@ -14,6 +14,7 @@ from stumper._formats.atomic import replacing
 from stumper._home import Home
 from stumper._instances import USED_FOR, Digest, Name, SourceKind
 from stumper_plugin.modality import excerpts
+from stumper_plugin.modality.extend import refits
 from stumper_plugin.modality.models import Output
 from stumper_plugin.modality.study import has_begun
 from stumper_plugin.models import Study
@@ -57,6 +58,7 @@ def attach(study: Study, sent: Sources) -> list[str]:
     if clip.sources:
         # The next `extend` scores its questions with the new files.
         Output.objects.filter(instance__clip=clip).exclude(run__recipe={}).delete()
+        refits.request(study, refits.GATHER)
     clip.sources |= sent.sources
     clip.save(update_fields=["sources"])
     sampled, begun = clip.instances.filter(sampled=True), has_begun(study)

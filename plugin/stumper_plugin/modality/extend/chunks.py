@@ -37,7 +37,8 @@ def put_back(chunk: Chunk, *, counts: bool) -> None:
 
 def plan(chunk: Chunk) -> _masking.Chunk:
     run, by_id = chunk.run, Instance.objects.select_related("clip").in_bulk(chunk.instances)
-    instances = [by_id[each] for each in chunk.instances if each in by_id and by_id[each].answer is not None]
+    listed = (by_id[each] for each in chunk.instances if each in by_id)
+    instances = [each for each in listed if each.answer is not None and not each.dropped]
     halves = runs.scorers(run, instances) if chunk.step == "score" else {}
     asked = [
         {
@@ -56,6 +57,13 @@ def plan(chunk: Chunk) -> _masking.Chunk:
             "questions": asked,
         }
     )
+
+
+def blame(planned: _masking.Chunk, progress: float) -> str:
+    """Names the question that a chunk had come to."""
+    rest = planned.questions[round(progress * len(planned.questions)) :]
+    found = Instance.objects.filter(pk=rest[0].id).first() if rest and planned.step != "fit" else None
+    return f", at question {found.key}, which `stumper drop` would leave out" if found else ""
 
 
 @transaction.atomic

@@ -4,7 +4,8 @@ import uuid
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q, QuerySet, Value
+from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
 
 from stumper_plugin.modality.models import Refit, Run
@@ -18,9 +19,9 @@ _SILENCE, _PAUSE = timedelta(seconds=30), timedelta(seconds=10)
 
 def request(study: Study, within: timedelta = timedelta()) -> None:
     """Does nothing until a run has been whole."""
-    own, then = Refit.objects.filter(study=study), timezone.now() + within
-    if own.update(requests=F("requests") + 1):
-        own.filter(Q(due_at=None) | Q(due_at__gt=then)).update(due_at=then)
+    then = Value(timezone.now() + within)
+    # Writing the row in any case keeps a worker from taking it before the caller has committed.
+    Refit.objects.filter(study=study).update(due_at=Least(Coalesce("due_at", then), then))
 
 
 def use(run: Run) -> None:
@@ -30,14 +31,18 @@ def use(run: Run) -> None:
     request(run.study)
 
 
+def behind() -> QuerySet[Refit]:
+    """Those that are due or being fitted, and not those that still gather labels."""
+    return Refit.objects.filter(Q(due_at__lte=timezone.now()) | Q(holder__isnull=False))
+
+
 def due() -> QuerySet[Refit]:
-    now = timezone.now()
-    return Refit.objects.filter(due_at__lte=now, held_until__lte=now).order_by("due_at")
+    return behind().filter(held_until__lte=timezone.now()).order_by("due_at")
 
 
 def take(refit_id: int) -> Refit | None:
     holder = uuid.uuid4()
-    due().filter(pk=refit_id).update(holder=holder, held_until=timezone.now() + _SILENCE)
+    due().filter(pk=refit_id).update(due_at=None, holder=holder, held_until=timezone.now() + _SILENCE)
     return Refit.objects.filter(pk=refit_id, holder=holder).select_related("study").first()
 
 
@@ -46,13 +51,12 @@ def beat(refit: Refit) -> None:
 
 
 def finish(refit: Refit) -> None:
-    Refit.objects.filter(pk=refit.pk, holder=refit.holder, requests=refit.requests).update(due_at=None)
     change(refit, holder=None, held_until=timezone.now(), failure="")
 
 
 def fail(refit: Refit, why: str) -> None:
     """It is tried again after a pause."""
-    change(refit, holder=None, held_until=timezone.now() + _PAUSE, failure=why)
+    change(refit, due_at=timezone.now(), holder=None, held_until=timezone.now() + _PAUSE, failure=why)
 
 
 def change(refit: Refit, **changes: Any) -> None:

@@ -7,11 +7,14 @@ from pydantic import BaseModel, ConfigDict
 
 from stumper import InputError
 from stumper._rules.modalities import VERBS, Subset
+from stumper_plugin.errors import Refused
 from stumper_plugin.kinds import Lease, StageRules
 from stumper_plugin.modality import showing
 from stumper_plugin.modality.extend import refits, reviews
 from stumper_plugin.modality.models import Meeting, Review
 from stumper_plugin.models import Annotator, Item, Slot, Vote
+
+_FEWEST_SECONDS = 3
 
 Verdict = Literal["yes", "no"] | None
 
@@ -58,6 +61,10 @@ class Reviewing(StageRules):
     def accept(self, lease: Lease, vote: Vote) -> dict[str, Any]:
         if vote.data.keys() != self.verbs.keys():
             raise InputError(f"Say yes or no for each of {', '.join(self.verbs)}.")
+        # The form is filled in already, so a second Enter would pass for a review of the next question.
+        taken = (vote.created_at - vote.started_at).total_seconds()
+        if taken < _FEWEST_SECONDS and not lease.annotator.simulated:
+            raise Refused(422, "too_quick", "Go through the clip and check the ticks before you submit.")
         Review.objects.filter(item=lease.item).update(vote=vote)
         return {f"by_{name}": word for name, word in vote.data.items()}
 

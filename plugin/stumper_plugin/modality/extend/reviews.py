@@ -28,6 +28,9 @@ def unseen(study: Study) -> QuerySet[Review]:
 
 def choose(study: Study, count: int) -> QuerySet[Instance]:
     """Makes that many wait for a reviewer, and returns those that it has added."""
+    if (excess := of(study).filter(vote=None).count() - count) >= 0:
+        _withdraw(study, excess)
+        return Instance.objects.none()
     refit = Refit.objects.filter(study=study).select_related("forests").first()
     if refit is None:
         raise InputError(
@@ -39,11 +42,11 @@ def choose(study: Study, count: int) -> QuerySet[Instance]:
             "; ".join(f"for {name}, {reason}" for name, reason in reasons) or "a worker is fitting the first"
         )
         raise InputError(f"there are no forests yet: {why}")
-    free = study.instances.filter(key__in=refit.doubtful, sampled=False, review=None, missing={})
+    free = study.instances.filter(
+        key__in=refit.doubtful, sampled=False, review=None, missing={}, dropped=False
+    )
     ids = dict(free.exclude(clip__sources={}).values_list("key", "pk"))
-    chosen = [ids[key] for key in refit.doubtful if key in ids][
-        : max(0, count - of(study).filter(vote=None).count())
-    ]
+    chosen = [ids[key] for key in refit.doubtful if key in ids][:-excess]
     if not chosen and not of(study).filter(vote=None).exists():
         raise InputError(
             "no unlabelled question is left that has every modality and a clip on the server; "
@@ -51,6 +54,19 @@ def choose(study: Study, count: int) -> QuerySet[Instance]:
         )
     Review.objects.bulk_create(Review(instance_id=each) for each in chosen)
     return Instance.objects.filter(pk__in=chosen)
+
+
+def _withdraw(study: Study, count: int) -> None:
+    """The most certain go first. One that a reviewer has been served stays."""
+    for review in of(study).filter(item__exposures=None).order_by("-item__rank")[:count]:
+        if (item := review.item) is not None:
+            # Serving a task locks its slot.
+            item.slots.select_for_update().get()
+            if item.exposures.exists():
+                continue
+        review.delete()
+        if item is not None:
+            items.delete(item)
 
 
 @transaction.atomic
@@ -115,6 +131,7 @@ def records(study: Study) -> list[dict[str, Any]]:
             "probability": predicted(review.prediction).get(name),
             "forests": review.prediction["model_version"],
             "reviewer": review.vote.annotator.pseudonym,
+            "seconds": round((review.vote.created_at - review.vote.started_at).total_seconds(), 2),
             "simulated": review.vote.annotator.simulated,
         }
         for review in done.order_by("pk")

@@ -20,7 +20,8 @@ CHUNK_SIZE = 24
 
 
 def latest(study: Study) -> Run | None:
-    return study.runs.order_by("pk").last()
+    """An upload counts only once it is whole."""
+    return study.runs.exclude(recipe={}, whole=False).order_by("pk").last()
 
 
 def in_use(study: Study) -> Run | None:
@@ -35,12 +36,23 @@ def is_running(study: Study) -> bool:
 def start(study: Study, afresh: bool) -> None:
     """Goes on with the last run if its settings still hold, and scores just what it lacks."""
     study.lock()
-    settings, run = settings_of(study), latest(study)
-    recipe = recipe_of(settings).model_dump() | settings.model_dump(include={"train_on", "train_size"})
+    if not afresh and (run := latest(study)) and not run.recipe:
+        # The manager has only sent clips, and their uploaded scores stay.
+        return
+    settings = settings_of(study)
+    training = settings.model_dump(
+        include={"train_on": True, "train_size": True, "ood": {"column", "values"}}
+    )
+    recipe = recipe_of(settings).model_dump() | training
     if not _ready(study).exists():
         raise InputError(f"{study.name} has no question with a gold answer and a clip; add some first")
-    if afresh or run is None or run.recipe != recipe:
-        run = replace(study, recipe=recipe, trained=_training(study) if settings.model in TRAINED else {})
+    trained = _training(study) if settings.model in TRAINED else {}
+    run = next((each for each in study.runs.order_by("-pk") if each.recipe == recipe), None)
+    # A run that began before most clips had come was fine-tuned on too little.
+    if run and not afresh and _size(trained) <= 2 * _size(run.trained):
+        study.runs.filter(pk__gt=run.pk, whole=False).delete()
+    else:
+        run = _replace(study, recipe=recipe, trained=trained)
         add_chunks(run, "encode", [each for half in run.trained.values() for each in half])
         for half, instances in run.trained.items():
             Chunk.objects.create(run=run, step="fit", half=half, instances=instances, size=len(instances))
@@ -60,7 +72,7 @@ def start(study: Study, afresh: bool) -> None:
     open_next_step(run)
 
 
-def replace(study: Study, **fields: Any) -> Run:
+def _replace(study: Study, **fields: Any) -> Run:
     """The run in use stays until the new one is whole."""
     stop(study, "another run took its place")
     study.runs.filter(whole=False).delete()
@@ -111,9 +123,14 @@ def describe(run: Run) -> dict[str, Any]:
         "state": state,
         "detail": run.stopped or None,
         "progress": step and {"step": step, "done": int(counts["done"]), "total": counts["total"]},
-        "trained_on": sum(map(len, run.trained.values())),
+        "trained_on": _size(run.trained),
         "scored": run.outputs.filter(own=True).count(),
+        "in_use": used.version if (used := in_use(run.study)) else None,
     }
+
+
+def _size(trained: dict[str, list[int]]) -> int:
+    return sum(map(len, trained.values()))
 
 
 def _ready(study: Study) -> QuerySet[Instance]:

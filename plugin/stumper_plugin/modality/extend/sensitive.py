@@ -5,18 +5,30 @@ from collections.abc import Mapping, Sequence
 from django.db import transaction
 
 from stumper_plugin.modality import excerpts
-from stumper_plugin.modality.extend import runs
+from stumper_plugin.modality.extend import inputs, runs
 from stumper_plugin.modality.models import Instance
 from stumper_plugin.modality.study import settings_of
 from stumper_plugin.models import Study
+
+
+def is_held_back(study: Study) -> bool:
+    """The most sensitive of a few questions are not worth paying for."""
+    others = inputs.mapped(study).filter(sampled=False)
+    return 2 * others.filter(outputs__run=runs.in_use(study), outputs__own=True).count() < others.count()
+
+
+def is_awaited(study: Study) -> bool:
+    return bool(settings_of(study).sensitive_size) and not study.instances.exclude(sensitive_to="").exists()
 
 
 @transaction.atomic
 def draw(study: Study, ranked: Mapping[str, Sequence[str]]) -> None:
     """Takes ids by modality, the most sensitive first, and fills each modality's sample up."""
     study.lock()
+    if is_held_back(study):
+        return
     size, drawn = settings_of(Study.objects.get(pk=study.pk)).sensitive_size, []
-    free = study.instances.filter(sampled=False, pool=Instance.Sample.RANDOM, review=None)
+    free = study.instances.filter(sampled=False, pool=Instance.Sample.RANDOM, review=None, dropped=False)
     for modality, keys in ranked.items():
         if (room := size - study.instances.filter(sensitive_to=modality).count()) > 0:
             ids = dict(free.values_list("key", "pk"))

@@ -1,7 +1,7 @@
 from typing import Any
 
 from stumper._map.stored import version_of
-from stumper_plugin.modality.extend import reviews, runs
+from stumper_plugin.modality.extend import inputs, refits, reviews, runs, sensitive
 from stumper_plugin.modality.models import Refit
 from stumper_plugin.models import Study
 
@@ -9,17 +9,18 @@ from stumper_plugin.models import Study
 def overview(study: Study) -> dict[str, Any]:
     # In the order in which work passes from one to the next, so that it is never seen in neither.
     run = runs.describe(found) if (found := runs.latest(study)) else None
+    behind = refits.behind().filter(study=study).exists()
     refit = Refit.objects.filter(study=study).select_related("forests").defer("doubtful").first()
     own, forests = reviews.of(study), refit and refit.forests
     return {
-        "run": run,
+        "run": run and run | {"questions": inputs.mapped(study).count()},
         "forests": refit
         and {
             "version": version_of(forests.digest) if forests and forests.modalities else None,
             "modalities": forests.modalities if forests else [],
             "not_yet": forests.not_yet if forests else {},
             "versions": study.forest_versions.exclude(modalities=[]).count(),
-            "refit_due": refit.due_at is not None,
+            "refit_due": behind,
             "failure": refit.failure or None,
         },
         "reviews": {
@@ -36,6 +37,13 @@ def warnings(study: Study, found: dict[str, Any]) -> list[str]:
         said.append(
             f"The model's run has stopped: {found['run']['detail']}. `stumper extend` goes on with it."
         )
+    elif (
+        found["run"]
+        and found["run"]["state"] == "done"
+        and sensitive.is_awaited(study)
+        and sensitive.is_held_back(study)
+    ):
+        said.append("The sensitive sample waits until half of the unsampled questions are scored.")
     if found["forests"] and found["forests"]["failure"]:
         said.append(f"Refitting the forests failed, and will be tried again: {found['forests']['failure']}")
     if (

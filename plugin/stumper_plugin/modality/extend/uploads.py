@@ -9,7 +9,7 @@ from stumper import InputError
 from stumper._formats.probabilities import Row
 from stumper._formats.tables import text_of
 from stumper._rules.masks import masks_of, name_of
-from stumper_plugin.modality.extend import refits, runs
+from stumper_plugin.modality.extend import refits
 from stumper_plugin.modality.models import Instance, Output, Run
 from stumper_plugin.modality.study import settings_of
 from stumper_plugin.models import Study
@@ -28,7 +28,8 @@ def add(study: Study, batch: Batch) -> dict[str, Any]:
     """They count only once the last batch is in, so a bad row or a broken upload changes nothing."""
     study.lock()
     if batch.run is None:
-        run = runs.replace(study, version=batch.file, stopped="its upload did not finish")
+        study.runs.filter(recipe={}, whole=False).delete()
+        run = Run.objects.create(study=study, version=batch.file)
     elif (found := Run.objects.filter(pk=batch.run, study=study, whole=False).first()) is None:
         raise InputError("another run has taken this upload's place")
     else:
@@ -49,6 +50,7 @@ def add(study: Study, batch: Batch) -> dict[str, Any]:
         scored.add(output.instance_id)
     Output.objects.bulk_create(outputs, ignore_conflicts=True)
     if batch.last:
+        study.runs.exclude(pk=run.pk).delete()
         refits.use(run)
     return {"run": run.pk}
 
@@ -59,9 +61,11 @@ def _output(study: Study, row: Row, instance: Instance | None) -> Output:
     (modalities, table), own = row.table(), settings_of(study).modalities
     if table is None or not modalities or not modalities <= set(own):
         raise InputError(f"its keys must name subsets of the study's modalities: {', '.join(own)}")
-    # The options must be in the study's order, which only these two can show.
+    # The options must be in the study's order, which only these three can show.
     if table.shape[1] != len(instance.options):
         raise InputError(f"it has {table.shape[1]} options, and the study's question {len(instance.options)}")
+    if row.options is not None and list(map(text_of, row.options)) != list(map(text_of, instance.options)):
+        raise InputError(f"its options are not the study's, in this order: {'; '.join(instance.options)}")
     if row.answer not in (instance.answer, instance.gold):
         raise InputError(f"its answer is {row.answer}, and the study's is {instance.gold}, counted from 0")
     listed = table.astype(float).round(7).tolist()

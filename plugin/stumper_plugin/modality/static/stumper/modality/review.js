@@ -1,4 +1,5 @@
 import { stream } from "../stream.js";
+import { requireListening } from "./listening.js";
 
 export const nextTask = stream((panel) => {
   const form = panel.part("reviewing");
@@ -16,10 +17,12 @@ export const nextTask = stream((panel) => {
     box.checked = chance >= 0.5;
     panel.part(box.name).textContent = chance === undefined ? "no prediction" : `${Math.round(100 * chance)}% likely`;
   }
+  const hasListened = panel.task.data.audio ? requireListening(panel) : () => true;
 
   panel.draw = () => form.focus({ preventScroll: true });
 
   form.addEventListener("submit", () => {
+    if (!hasListened()) return panel.say("Listen to the whole clip first: press P to play it.");
     const values = boxes.map((box) => [box.name, { choices: [box.checked ? "yes" : "no"] }]);
     panel.run(() => panel.submit(Object.fromEntries(values)));
   });
