@@ -1,5 +1,6 @@
 // Enough of the clip: a player may stop a moment before its end.
 const ENOUGH = 0.95;
+const MOMENT_SECONDS = 0.25;
 
 /**
  * Follows how much of the clip has really been played. Jumping to its end does not count.
@@ -22,7 +23,8 @@ export function requireListening(panel) {
       if (!isOurs(audio) || !audio.duration) return;
       const { played } = audio;
       const parts = Array.from({ length: played.length }, (_, at) => played.end(at) - played.start(at));
-      heard = Math.max(heard, parts.reduce((sum, part) => sum + part, 0) / audio.duration);
+      const seconds = parts.reduce((sum, part) => sum + part, 0);
+      heard = audio.duration - seconds < MOMENT_SECONDS ? 1 : Math.max(heard, seconds / audio.duration);
       show();
     },
     { capture: true, signal: panel.signal },
