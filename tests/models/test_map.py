@@ -122,7 +122,7 @@ def test_the_order_of_rows_changes_nothing():
     assert forests.fit_all(study.evidence()).digest == first.digest == Forests(**first.model_dump()).digest
 
 
-@pytest.mark.parametrize("sample", range(4))
+@pytest.mark.parametrize("seed", range(4))
 def test_the_interval_covers_a_skewed_share_and_is_narrower_than_the_seeds(seed):
     study = generate(seed, shares={"image": 0.8}, sensitive=150)
     found = shares.share(Extension(study.evidence()), {"image": True})

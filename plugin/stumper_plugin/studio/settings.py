@@ -28,6 +28,9 @@ _switches = {
 }
 os.environ.update({f"LABEL_STUDIO_{name}": value for name, value in _switches.items()})
 os.environ["SECRET_KEY"] = os.environ["STUMPER_SECRET_KEY"]
+# Inside any git checkout it takes that for its own, and rewrites its version file during a request. Requests
+# at the same moment then read half a file, and fail.
+os.environ["GIT_DIR"] = os.devnull
 os.environ["XDG_CONFIG_HOME"] = _switches["BASE_DATA_DIR"]
 
 # Its apps import each other as top-level packages, and its second settings module reads the first through

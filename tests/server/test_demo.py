@@ -1,0 +1,83 @@
+"""Each starts a server of its own, so `./run test` runs them beside the other server tests."""
+
+import json
+import subprocess
+
+import psutil
+
+import stumper
+from stumper._model_names import BLIP, FLAN_T5, SIGLIP, SMOLVLM, WHISPER
+from stumper._simulation.browser import Browser
+from tests.helpers import ROOT, environment, eventually, load, pictures
+from tests.server.harness import COMMANDS, Server
+from tests.server.people import stump
+from tests.tiny_models import as_downloaded
+
+
+def test_one_person_closes_the_demos_loop_and_ctrl_c_leaves_nothing(migrated_home, blip, smolvlm, tmp_path):
+    photos = pictures(tmp_path / "photos", 1)
+    with Server(migrated_home, "demo", "--images", str(photos), ready="Ctrl-C stops") as server:
+        printed = server.output.read_text()
+        assert server.login["password"] in printed
+        person, listener = (Browser(word) for word in printed.split() if "/stumper/join/" in word)
+        assert eventually(listener.next_task)["data"].keys() == {"question", "audio"}
+        while task := listener.next_task():
+            listener.skip(task)
+        study = server.client.study("demo-1")
+        stump(study, person, "Who took this?", "nobody knows")
+
+        person.submit(eventually(person.next_task), flag={"choices": ["invalid"]})
+
+        def verify_until_the_end():
+            if task := person.next_task():
+                person.answer(task, "2", "yes")
+            return "The round is complete" in server.output.read_text()
+
+        eventually(verify_until_the_end, seconds=180)
+        assert "Confirmed: Who took this?" in server.output.read_text()
+        eventually(lambda: "The clips are done" in server.output.read_text())
+        assert server.output.read_text().count("Solved by") == 4
+        assert all(server.processes(name) for name in COMMANDS)
+        children = server.processes()
+        assert server.stop() == 0
+    assert psutil.wait_procs(children, timeout=5)[1] == []
+    assert "Traceback" not in server.output.read_text()
+
+
+def test_the_simulated_demo_retrains_between_two_rounds_and_reports(
+    migrated_home, tiny_blip, tiny_smolvlm, small_encoders, tmp_path
+):
+    # Small models stand in under the real names. The real ones take many minutes longer.
+    encoders = zip(small_encoders.values(), (SIGLIP, FLAN_T5, WHISPER), strict=True)
+    for folder, name in ((tiny_blip, BLIP), (tiny_smolvlm, SMOLVLM), *encoders):
+        as_downloaded(folder, name, tmp_path / "hub")
+    variables = environment(STUMPER_HOME=migrated_home, HF_HUB_CACHE=tmp_path / "hub", HF_HUB_OFFLINE="1")
+    command = [ROOT / "run", "demo", "--simulate", "--out", tmp_path / "out", "--json"]
+    result = subprocess.run(command, env=variables, capture_output=True, timeout=900)
+    assert result.returncode == 0, result.stderr
+    printed, export = json.loads(result.stdout), tmp_path / "out/adversarial"
+    first, second = printed["rounds"]
+    assert [first["finished"], second["finished"]] == [True, True]
+    assert first["questions"]["val"]
+    assert load(export / "manifest.json")["rounds"] == [first, second]
+    assert len(list(export.glob("images/*"))) == 20
+    retrained = [each for each in printed["versions"] if each["through_round"] == 1]
+    assert [each["model"] for each in retrained] == [BLIP, SMOLVLM]
+    live = {each["name"] for each in printed["versions"] if each["live"]}
+    assert all(each["live"] != bool(each["objection"]) for each in retrained)
+    files = export.glob("round2/*_questions.json")
+    assert {row["model"] for path in files for row in load(path)["questions"]} == live
+    page = (export / "report.html").read_text()
+    assert all(each["name"] in page for each in retrained)
+
+    folder = tmp_path / "out/modality"
+    summary, counts = load(folder / "summary.json"), load(folder / "manifest.json")
+    assert (counts["finished"], counts["instances"], counts["reviews"]) == (True, 48 + 6, 4 * 3)
+    assert (summary["questions"], summary["simulated"], summary["not_yet"]) == (120, True, {})
+    assert summary["version"] in (folder / "report.html").read_text()
+    assert "5 single-modality models voting" in (folder / "tables/ablations.csv").read_text()
+    again = stumper.modality_map(
+        folder / "probabilities.jsonl", folder / "crowd_labels.csv", tmp_path / "map", ablations=False
+    )
+    assert (again["shares"], again["version"]) == (summary["shares"], summary["version"])
+    assert (tmp_path / "map/labels.csv").read_bytes() == (folder / "labels.csv").read_bytes()
