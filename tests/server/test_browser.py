@@ -108,6 +108,9 @@ def test_the_writer_is_told_why_and_keeps_what_they_typed(server, new_study, vis
 def test_the_image_zooms_and_pans_by_keyboard_and_mouse(server, new_study, visit):
     page = visit(new_study(server).invite()[0]["link"])
     look(page, "unzoomed")
+    # Once the page has settled, no edge of the image is cut off.
+    page.wait_for_timeout(1000)
+    page.wait_for_function("Htx.annotationStore.selected.names.get('image').zoomScale < 1.001")
     image = page.locator("#stumper-picture img")
     before = image.bounding_box()
     expect(page.get_by_label("Your question")).to_be_focused()

@@ -6,6 +6,7 @@ export function enableZoom(picture) {
   const image = window.Htx.annotationStore.selected.names.get("image");
   const tools = image.getToolsManager();
   tools.selectTool(tools.allTools().find((tool) => tool.toolName === "ZoomPanTool"), true);
+  keepFitted(picture, image);
   picture.tabIndex = 0;
   picture.role = "group";
   picture.ariaLabel = "The image. Plus and minus zoom, the arrow keys move, and 0 resets.";
@@ -21,4 +22,16 @@ export function enableZoom(picture) {
     event.preventDefault();
     event.stopPropagation();
   };
+}
+
+/** Label Studio fits an image before its toolbar has taken room, which would cut the edges off. */
+function keepFitted(picture, image) {
+  let fitted;
+  const timer = setInterval(() => {
+    if (!picture.isConnected || window.Htx.annotationStore.selected?.names.get("image") !== image) return clearInterval(timer);
+    if (fitted !== image.containerWidth && image.imageIsLoaded) {
+      fitted = image.containerWidth;
+      image.sizeToFit();
+    }
+  }, 100);
 }
