@@ -219,6 +219,11 @@ class Vote(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "annotator"], name="stumper_vote_once")]
 
+    @property
+    def seconds(self) -> float:
+        """From when the task was first served."""
+        return (self.created_at - self.started_at).total_seconds()
+
 
 class Job(models.Model):
     """Long work on the models queue."""

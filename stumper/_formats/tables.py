@@ -18,7 +18,8 @@ from stumper._formats.records import json_values
 from stumper._formats.text import read_text, read_typed_text, suffix_of
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-SUFFIXES = (".csv", ".tsv", ".xlsx", *JSON_SUFFIXES)
+SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
+SUFFIXES = (*SHEET_SUFFIXES, *JSON_SUFFIXES)
 _NOT_READ = {
     **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), "save this spreadsheet as .xlsx or as CSV"),
     **dict.fromkeys((".zip", ".tar", ".tgz", ".7z", ".rar"), "unpack this archive first"),

@@ -6,6 +6,7 @@ from stumper._errors import InputError
 from stumper._formats.probabilities import read_probabilities
 from stumper._formats.records import check_target
 from stumper._formats.solvability import read_labels
+from stumper._formats.tables import SHEET_SUFFIXES
 from stumper._formats.text import suffix_of
 from stumper._map.build import NAMES, check_folder, write_map
 from stumper._map.evidence import Evidence
@@ -22,7 +23,7 @@ def modality_map(
     """Extends people's labels to every question, and writes the map into `out`. Returns its summary."""
     sources, folder = [Path(probabilities), Path(labels)], Path(out)
     check_folder(folder)
-    if suffix_of(sources[0]) in (".csv", ".tsv", ".xlsx"):
+    if suffix_of(sources[0]) in SHEET_SUFFIXES:
         raise InputError(f"{sources[0]}: the probabilities, as JSON Lines, come first, and the labels second")
     outputs = read_probabilities(sources[0])
     if not (given := read_labels(sources[1], outputs)):

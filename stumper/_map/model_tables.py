@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from stumper._map.extension import Extension
-from stumper._map.shares import share
+from stumper._map.shares import by_modality
 from stumper._report.tables import Table
 from stumper._rules.masks import Flags, correctness, gold_probability, masks_of, name_of, shapley
 from stumper._rules.shares import mean, wilson
@@ -21,9 +21,10 @@ def asks_who(extension: Extension) -> Flags:
 
 def who(extension: Extension) -> Table:
     among = asks_who(extension)
-    rows = [{"modality": name, **share(extension, {name: True}, among)} for name in extension.modalities]
-    columns = "modality share± method sample± sample_questions plain_count plain_questions"
-    return Table(columns, rows if among.any() else [])
+    table = by_modality(extension, among)
+    if not among.any():
+        table.rows = []
+    return table
 
 
 def accuracy(extension: Extension) -> Table:

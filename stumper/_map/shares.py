@@ -14,8 +14,8 @@ MOST_UNSCORED = 0.01
 _COLUMNS = "share± method sample± sample_questions plain_count plain_questions"
 
 
-def by_modality(extension: Extension) -> Table:
-    rows = [{"modality": name, **share(extension, {name: True})} for name in extension.modalities]
+def by_modality(extension: Extension, among: Flags | bool = True) -> Table:
+    rows = [{"modality": name, **share(extension, {name: True}, among)} for name in extension.modalities]
     return Table(f"modality {_COLUMNS}", rows)
 
 

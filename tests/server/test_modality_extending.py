@@ -9,10 +9,10 @@ from playwright.sync_api import expect
 from stumper import InputError
 from stumper._demo.modality import CLIPS
 from stumper._rules.masks import masks_of, name_of
-from stumper._simulation.browser import Browser, Refusal
+from stumper._simulation.browser import Browser
 from tests.helpers import eventually, load
 from tests.server.pages import as_manager, keep_picture, look, part
-from tests.server.people import settled
+from tests.server.people import refused, settled
 from tests.server.viewers import (
     OPTIONS,
     columns,
@@ -121,9 +121,7 @@ def test_a_bad_upload_is_named_and_leaves_the_earlier_one_in_use(each_server, mo
     assert rows_of(study)[0]["probabilities"] is None
 
 
-def test_a_run_is_planned_again_only_when_its_training_would_differ(
-    postgres_server, modality_study, tmp_path
-):
+def test_a_run_is_planned_again_only_when_its_training_would_differ(postgres_server, modality_study):
     # Only the plan matters here, so the model need not load.
     settings = {"encoders": {"image": "/none"}, "ood": {"column": "clip", "values": "x", "size": 1}}
     study = modality_study(postgres_server, 0, sample_size=1, **settings)
@@ -274,7 +272,7 @@ def test_reviews_and_refits_on_postgresql(postgres_server, modality_study, tmp_p
     study = with_forests(postgres_server, modality_study, tmp_path, ["text"])
     assert study.review(12)["reviews"] == {"preparing": 0, "open": 12, "done": 0}
     hasty = Browser(study.invite(role="review")[0]["link"])
-    with pytest.raises(Refusal, match="check the ticks"):
+    with refused(422, "too_quick", "check the ticks"):
         hasty.review(hasty.next_task(), {"text": True})
     study.revoke("annotator-2")
     assert [study.review(count)["reviews"]["open"] for count in (0, 12)] == [1, 12]

@@ -39,7 +39,7 @@ def _record(attempt: Attempt, votes: dict[int, list[Vote]], settings: Adversaria
         "try": attempt.number,
         "task_finished": attempt.vote is not None,
         "task": attempt.vote_id,
-        "task_seconds": attempt.vote and (attempt.vote.created_at - attempt.vote.started_at).total_seconds(),
+        "task_seconds": attempt.vote and attempt.vote.seconds,
         "model": attempt.model_version,
         "model_answer": attempt.model_answer,
         "verdict": attempt.verdict or None,

@@ -63,8 +63,8 @@ class Answering(StageRules):
         if vote.data["option"] >= len(order):
             raise InputError("Choose one of the options.")
         if "audio" in ballot.shown and not lease.annotator.simulated:
-            taken = (vote.created_at - vote.started_at).total_seconds()
-            if taken * _FASTEST_PLAYBACK < ballot.instance.parts["audio"]["seconds"]:
+            length = ballot.instance.parts["audio"]["seconds"]
+            if vote.seconds * _FASTEST_PLAYBACK < length:
                 raise Refused(422, "not_played", "Listen to the whole clip before you answer.")
         pick = Pick.objects.create(
             vote=vote,

@@ -92,7 +92,7 @@ def _ballot(instance: Instance, ballot: Ballot, settings: ModalitySettings) -> d
                 "answerable": pick.answerable,
                 "seen_before": pick.seen_before,
                 "order": pick.order,
-                "seconds": round((pick.vote.created_at - pick.vote.started_at).total_seconds(), 2),
+                "seconds": round(pick.vote.seconds, 2),
             }
             for pick in picks
         ],

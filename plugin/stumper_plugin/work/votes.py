@@ -32,9 +32,8 @@ def submit(annotator: Annotator, task_id: int, values: dict[str, Any]) -> Vote:
             started_at=started,
         )
         result = results.to_result(rules.label_config, rules.accept(lease, vote))
-        seconds = (vote.created_at - started).total_seconds()
         vote.annotation_id = projects.create_annotation(
-            item.stage.project_id, task_id, annotator.user_id, result, seconds
+            item.stage.project_id, task_id, annotator.user_id, result, vote.seconds
         )
         vote.save(update_fields=["annotation_id"])
         Slot.objects.filter(pk=lease.slot.pk).update(state=Slot.State.DONE, expires_at=None)

@@ -62,8 +62,7 @@ class Reviewing(StageRules):
         if vote.data.keys() != self.verbs.keys():
             raise InputError(f"Say yes or no for each of {', '.join(self.verbs)}.")
         # The form is filled in already, so a second Enter would pass for a review of the next question.
-        taken = (vote.created_at - vote.started_at).total_seconds()
-        if taken < _FEWEST_SECONDS and not lease.annotator.simulated:
+        if vote.seconds < _FEWEST_SECONDS and not lease.annotator.simulated:
             raise Refused(422, "too_quick", "Go through the clip and check the ticks before you submit.")
         Review.objects.filter(item=lease.item).update(vote=vote)
         return {f"by_{name}": word for name, word in vote.data.items()}

@@ -131,7 +131,7 @@ def records(study: Study) -> list[dict[str, Any]]:
             "probability": predicted(review.prediction).get(name),
             "forests": review.prediction["model_version"],
             "reviewer": review.vote.annotator.pseudonym,
-            "seconds": round((review.vote.created_at - review.vote.started_at).total_seconds(), 2),
+            "seconds": round(review.vote.seconds, 2),
             "simulated": review.vote.annotator.simulated,
         }
         for review in done.order_by("pk")

@@ -34,7 +34,7 @@ def is_running(study: Study) -> bool:
 
 @transaction.atomic
 def start(study: Study, afresh: bool) -> None:
-    """Goes on with the last run if its settings still hold, and scores just what it lacks."""
+    """Goes on with the newest run whose settings still hold, and scores just what it lacks."""
     study.lock()
     if not afresh and (run := latest(study)) and not run.recipe:
         # The manager has only sent clips, and their uploaded scores stay.

@@ -13,7 +13,7 @@ export const nextTask = stream((panel) => {
     panel.part("options").append(row);
   });
   const { option, answerable, seen_before: seen } = form.elements;
-  const hasListened = panel.task.data.audio ? requireListening(panel) : () => true;
+  const hasListened = requireListening(panel);
 
   panel.draw = () => form.focus({ preventScroll: true });
 

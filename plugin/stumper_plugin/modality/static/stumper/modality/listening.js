@@ -8,6 +8,7 @@ const MOMENT_SECONDS = 0.25;
  * @returns {() => boolean}
  */
 export function requireListening(panel) {
+  if (!panel.task.data.audio) return () => true;
   const isOurs = (audio) => audio.src?.endsWith(panel.task.data.audio);
   let heard = 0;
 

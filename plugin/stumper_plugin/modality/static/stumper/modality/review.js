@@ -17,7 +17,7 @@ export const nextTask = stream((panel) => {
     box.checked = chance >= 0.5;
     panel.part(box.name).textContent = chance === undefined ? "no prediction" : `${Math.round(100 * chance)}% likely`;
   }
-  const hasListened = panel.task.data.audio ? requireListening(panel) : () => true;
+  const hasListened = requireListening(panel);
 
   panel.draw = () => form.focus({ preventScroll: true });
 
