@@ -6,7 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from stumper._errors import InputError
-from stumper._formats import clip_files, gold, image_files, solvability, subtitles, video_qa, votes, vqa
+from stumper._formats import (
+    check_items,
+    clip_files,
+    gold,
+    image_files,
+    solvability,
+    subtitles,
+    video_qa,
+    votes,
+    vqa,
+)
 from stumper._formats.probabilities import Collector
 from stumper._formats.problems import Problem, as_json
 from stumper._formats.study_file import read_study_file
@@ -56,7 +66,8 @@ def _table(path: Path, answers: gold.Notation | None) -> Found:
         ):
             return []
         # The columns that are missing are named for the format that the file is more like.
-        return min(video_qa.lacks(columns), votes.lacks(columns), solvability.lacks(columns), key=len)
+        formats = (video_qa.lacks, votes.lacks, solvability.lacks, check_items.image_checks_lack)
+        return min((each(columns) for each in formats), key=len)
 
     table = read_table(path, lacks)
     if "probabilities" in table.columns:
@@ -64,6 +75,9 @@ def _table(path: Path, answers: gold.Notation | None) -> Found:
     if not solvability.lacks(table.columns):
         labels, problems = solvability.parse_labels(table)
         return "modality-labels", len(labels), problems
+    if not video_qa.lacks(table.columns) and check_items.SOLVED_BY in table.columns:
+        clips, problems = check_items.parse_clip_checks(path, table, answers)
+        return "clip-checks", len(clips), problems
     if not video_qa.lacks(table.columns):
         questions = video_qa.parse_questions(path, table, answers)
         return questions.kind, len(questions.rows), questions.problems
@@ -73,6 +87,11 @@ def _table(path: Path, answers: gold.Notation | None) -> Found:
     if not subtitles.lacks(table.columns):
         by_clip, problems = subtitles.parse_tvqa_subtitles(table)
         return "tvqa-subtitles", sum(each.cues for each in by_clip.values()), problems
+    # VQA files in JSON have these columns too, though none named `accepted`.
+    may_be_vqa = suffix_of(path) in JSON_SUFFIXES and "accepted" not in table.columns
+    if not check_items.image_checks_lack(table.columns) and not may_be_vqa:
+        images, problems = check_items.parse_image_checks(table)
+        return "image-checks", len(images), problems
     if kind := _vqa_kind(table.columns):
         return _vqa(table, *kind)
     raise InputError(f"{path}: the file holds no rows")

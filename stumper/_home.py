@@ -75,6 +75,9 @@ class Home:
     def forests(self, digest: str) -> Path:
         return self.path / "forests" / f"{digest}.json"
 
+    def report(self, study_uid: str) -> Path:
+        return self.path / "reports" / study_uid
+
     @property
     def jobs(self) -> Path:
         """A folder for each unfinished job, with its plan and checkpoints."""

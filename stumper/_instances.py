@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from stumper._rules.modalities import Modality
 from stumper._rules.solvable import same_options
 
 MAX_OPTIONS = 10
@@ -40,6 +41,12 @@ class InstanceRow(BaseModel):
         if (self.answer or 0) >= len(self.options):
             raise ValueError("its answer is not one of its options")
         return self
+
+
+class CheckRow(InstanceRow):
+    answer: int = Field(ge=0)
+    # Each of these sets of modalities is enough.
+    solved_by: list[Annotated[list[Modality], Field(min_length=1)]] = Field(min_length=1)
 
 
 class Line(BaseModel):

@@ -6,23 +6,18 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
+from stumper._crowd_settings import Pay, Quality, Recruit
 from stumper._errors import InputError
 from stumper._model_names import DEFAULT_POOL, FLAN_T5, SIGLIP, SMOLVLM, WHISPER
 from stumper._rules import confirm, filtering
 from stumper._rules.answers import scaled
 from stumper._rules.modalities import VERBS, Modality
-from stumper._validation import validate
+from stumper._validation import OPEN, Percent, Strict, validate
 
 Count = Annotated[int, Field(ge=1, le=100)]
-Percent = Annotated[float, Field(ge=0, le=100)]
-
-# A study file leaves a setting open by giving it no value.
-_Optional = BeforeValidator(
-    lambda value: None if str(value).strip().lower() in ("", "~", "null", "none") else value
-)
-Limit = Annotated[Annotated[int, Field(ge=1, le=10**9)] | None, _Optional]
+Limit = Annotated[Annotated[int, Field(ge=1, le=10**9)] | None, OPEN]
 
 # These may change while a study runs, since nothing that has been collected depends on them.
 ADJUSTABLE = frozenset(
@@ -40,20 +35,24 @@ ADJUSTABLE = frozenset(
         "train_on",
         "train_size",
         "sensitive_size",
+        "consent",
+        "recruit",
+        "quality",
+        "pay",
     }
 )
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, allow_inf_nan=False)
-
-
-class StudySettings(_Strict):
+class StudySettings(Strict):
     name: str
     kind: str
     rehearsal: bool = False
     seed: int = 0
     lease_minutes: float = Field(default=30, gt=0, le=7 * 24 * 60)
+    consent: Annotated[Annotated[str, Field(max_length=50_000, pattern=r"^[^\x00]*$")] | None, OPEN] = None
+    recruit: Recruit = Recruit()
+    quality: Quality = Quality()
+    pay: Pay = Pay()
 
     @field_validator("name")
     @classmethod
@@ -66,7 +65,7 @@ class StudySettings(_Strict):
         return name
 
 
-class Shares(_Strict):
+class Shares(Strict):
     train: Percent
     val: Percent
     test: Percent
@@ -79,7 +78,7 @@ class Shares(_Strict):
         return self
 
 
-class TrainingSettings(_Strict):
+class TrainingSettings(Strict):
     epochs: float = Field(default=3, gt=0, le=1000)
     min_steps: int = Field(default=40, ge=1, le=10**6)
     batch_size: int = Field(default=4, ge=1, le=1024)
@@ -128,7 +127,7 @@ class AdversarialSettings(StudySettings):
         return self
 
 
-class Selection(_Strict):
+class Selection(Strict):
     """The questions that have one of these values in a column."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
@@ -146,7 +145,7 @@ class OutOfDistribution(Selection):
     size: int = Field(default=150, ge=1, le=10**6)
 
 
-class Encoders(_Strict):
+class Encoders(Strict):
     image: str = Field(default=SIGLIP, min_length=1)
     text: str = Field(default=FLAN_T5, min_length=1)
     audio: str = Field(default=WHISPER, min_length=1)
@@ -158,7 +157,7 @@ class ModalitySettings(StudySettings):
     modalities: list[Modality] = Field(default=list(VERBS), min_length=1)
     question_only: bool = False
     sample_size: int = Field(default=500, ge=1, le=10**6)
-    ood: Annotated[OutOfDistribution | None, _Optional] = None
+    ood: Annotated[OutOfDistribution | None, OPEN] = None
     split: Shares = Shares(train=75, val=15, test=10)
     frames: int = Field(default=9, ge=1, le=36)
     folder_fps: float = Field(default=3, gt=0, le=120)
@@ -170,7 +169,7 @@ class ModalitySettings(StudySettings):
     escalate_above: Percent = 10
     model: str = Field(default="fusion", min_length=1, max_length=500)
     encoders: Encoders = Encoders()
-    train_on: Annotated[Selection | None, _Optional] = None
+    train_on: Annotated[Selection | None, OPEN] = None
     train_size: int = Field(default=2000, ge=0, le=10**6)
     sensitive_size: int = Field(default=50, ge=0, le=10**4)
 

@@ -1,13 +1,22 @@
-"""Turns pydantic's findings into sentences."""
+"""What settings have in common, and pydantic's findings as sentences."""
 
 from difflib import get_close_matches
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from stumper._errors import InputError
 
 Model = TypeVar("Model", bound=BaseModel)
+Percent = Annotated[float, Field(ge=0, le=100)]
+# A study file leaves a setting open by giving it no value.
+OPEN = BeforeValidator(
+    lambda value: None if str(value).strip().lower() in ("", "~", "null", "none") else value
+)
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, allow_inf_nan=False)
 
 
 def validate(model: type[Model], value: object, where: str = "") -> Model:
@@ -22,7 +31,7 @@ def _describe(model: type[BaseModel], error: ValidationError) -> str:
     for fault in error.errors()[:5]:
         field = ".".join(str(part + 1 if isinstance(part, int) else part) for part in fault["loc"])
         if fault["type"] == "extra_forbidden":
-            close = get_close_matches(field.lower(), model.model_fields, n=1)
+            close = get_close_matches(field.lower(), _names(model), n=1)
             sentences.append(f"unknown field {field!r}" + (f" (did you mean {close[0]!r}?)" if close else ""))
         elif fault["type"] == "missing":
             sentences.append(f"{field!r} is missing")
@@ -32,3 +41,11 @@ def _describe(model: type[BaseModel], error: ValidationError) -> str:
             expected = "should be an object" if fault["type"] == "model_type" else fault["msg"]
             sentences.append(f"{field} {expected.removeprefix('Input ')}, not {fault['input']!r:.60}".strip())
     return "; ".join(sentences)
+
+
+def _names(model: type[BaseModel]) -> list[str]:
+    names = list(model.model_fields)
+    for name, field in model.model_fields.items():
+        if isinstance(field.default, BaseModel):
+            names += (f"{name}.{each}" for each in _names(type(field.default)))
+    return names

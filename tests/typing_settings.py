@@ -4,6 +4,7 @@ INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "stumper_plugin",
+    "stumper_plugin.crowd",
     "stumper_plugin.adversarial",
     "stumper_plugin.modality",
 ]

@@ -17,3 +17,11 @@ def as_reply(error: StumperError) -> tuple[dict[str, str], int]:
     else:
         code, status = {InputError: ("invalid", 400), ServerError: ("unavailable", 503)}[type(error)]
     return {"code": code, "detail": str(error)}, status
+
+
+def already_answered() -> Refused:
+    return Refused(409, "gone", "You have already answered this task, and that answer stands.")
+
+
+def already_left() -> Refused:
+    return Refused(409, "gone", "You have already left this task, perhaps in another tab.")

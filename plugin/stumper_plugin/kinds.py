@@ -11,7 +11,9 @@ from django.db.models import QuerySet
 from pydantic import BaseModel
 
 from stumper._plans import Plan, Result
+from stumper._rules.estimate import Workload
 from stumper._settings import StudySettings
+from stumper_plugin.crowd.contract import Board, Checker
 from stumper_plugin.errors import Refused
 from stumper_plugin.models import Annotator, Exposure, Item, Job, Round, Slot, Stage, Study, Vote
 
@@ -40,6 +42,9 @@ class StageRules(ABC):
     # What a submission may hold, by the names of the label config's controls.
     form: type[BaseModel]
     shows_predictions = False
+    has_checks = False
+    # Whether its form has the box `seen_before`.
+    asks_if_seen = False
 
     def narrow(self, slots: QuerySet[Slot], annotator: Annotator) -> QuerySet[Slot]:
         """Leaves out the open slots that this person should not get yet."""
@@ -92,6 +97,8 @@ class Trainer(ABC):
 
 class Kind(ABC):
     trainer: Trainer | None = None
+    checker: Checker
+    board: Board
 
     @abstractmethod
     def stages(self, settings: StudySettings) -> Sequence[StageRules]: ...
@@ -131,6 +138,22 @@ class Kind(ABC):
     def sweep(self, studies: QuerySet[Study]) -> None:
         """Runs each second, for all the studies of this kind."""
         return
+
+    def trained_through(self, study: Study) -> int:
+        """The last round that a model has been trained on for good."""
+        return 0
+
+    @abstractmethod
+    def recount(self, study: Study, votes: QuerySet[Vote]) -> None:
+        """Runs with the study locked, when these votes have been excluded or have come back."""
+
+    @abstractmethod
+    def forget(self, annotator: Annotator) -> None:
+        """Removes what the kind's own tables hold of a person's excluded work."""
+
+    @abstractmethod
+    def workload(self, study: Study, size: int | None) -> Workload:
+        """For that many images or questions, or else for those that the study has."""
 
     @abstractmethod
     def why_idle(self, study: Study) -> str:

@@ -4,6 +4,7 @@ Label Studio's project, task and annotation ids are plain numbers here. These ta
 deleting something in Label Studio's own pages must not delete a vote.
 """
 
+import hashlib
 import uuid
 from functools import cached_property
 
@@ -16,11 +17,22 @@ from stumper import InputError
 from stumper._settings import StudySettings, parse_settings
 
 
+def digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def medium_url(file_name: str) -> str:
+    return f"/stumper/media/{file_name}"
+
+
 class Study(models.Model):
     uid = models.UUIDField(default=uuid.uuid4, unique=True)
     organization_id = models.IntegerField()
     name = models.CharField(max_length=40)
     definition = models.JSONField()
+    # The secret part of the study link. Empty until that is first opened.
+    link_token = models.CharField(max_length=40, blank=True, db_index=True)
+    recruiting = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -32,6 +44,11 @@ class Study(models.Model):
 
     def lock(self) -> None:
         Study.objects.select_for_update(no_key=True).filter(pk=self.pk).values("pk").get()
+
+    def willing(self) -> "models.QuerySet[Annotator]":
+        """The people whom the work can count on."""
+        present = self.annotators.filter(paused="", excluded=False, away=False).exclude(link_digest="")
+        return present.exclude(qualification=Annotator.Qualification.FAILED)
 
     def check_stage(self, name: str | None, noun: str) -> None:
         names = [stage.name for stage in self.stages.all()]
@@ -62,6 +79,10 @@ class Round(models.Model):
     finished_at = models.DateTimeField(null=True)
     # Whether a manager has let the next round follow it.
     approved = models.BooleanField(default=False)
+    # It has ended once, and takes no more media.
+    full = models.BooleanField(default=False)
+    # The pseudonyms of people who were excluded, or brought back, after a model was trained on it.
+    affected_by = models.JSONField(default=list)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "number"], name="stumper_round_number")]
@@ -87,7 +108,7 @@ class Medium(models.Model):
 
     @property
     def url(self) -> str:
-        return f"/stumper/media/{self.file_name}"
+        return medium_url(self.file_name)
 
     def url_of(self, part: str) -> str:
         """For one of the files that `details` lists under `parts`."""
@@ -108,6 +129,12 @@ class Upload(models.Model):
 
 
 class Annotator(models.Model):
+    class Qualification(models.TextChoices):
+        QUALIFYING = "qualifying"
+        IN_REVIEW = "in_review"
+        PASSED = "active"
+        FAILED = "rejected"
+
     study = models.ForeignKey(Study, models.PROTECT, related_name="annotators")
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     # The manager's own label for the person. Only the pseudonym is exported.
@@ -118,10 +145,47 @@ class Annotator(models.Model):
     simulated = models.BooleanField(default=False)
     # Empty once the link is revoked.
     link_digest = models.CharField(max_length=64, blank=True, db_index=True)
+    # Where the study link brought them from. Their name is then their id there.
+    platform = models.CharField(max_length=10, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
+
+    # The rest changes only while this row is locked.
+    qualification = models.CharField(max_length=10, choices=Qualification, default=Qualification.QUALIFYING)
+    # Why they failed, and why they are paused. Both are for the manager.
+    rejection = models.TextField(blank=True)
+    paused = models.TextField(blank=True)
+    excluded = models.BooleanField(default=False)
+    erased = models.BooleanField(default=False)
+    # Their visit has ended, and no other has begun.
+    away = models.BooleanField(default=False)
+    # A digest of the consent text that they last accepted.
+    consented = models.CharField(max_length=64, blank=True)
+    # How far they are in their own sequence of tasks and checks.
+    position = models.PositiveIntegerField(default=0)
+    # When they last acted, and the active time that no finished task accounts for yet.
+    active_at = models.DateTimeField(null=True)
+    loose_seconds = models.FloatField(default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "name"], name="stumper_annotator_name")]
+
+    @property
+    def state(self) -> str:
+        states = {
+            "erased": self.erased,
+            "excluded": self.excluded,
+            "paused": self.paused and self.qualification != self.Qualification.FAILED,
+        }
+        return next((name for name, holds in states.items() if holds), str(self.qualification))
+
+    @property
+    def owes_consent(self) -> bool:
+        text = self.study.settings.consent
+        return bool(text) and not self.simulated and self.consented != digest_of(text or "")
+
+    @property
+    def may_work(self) -> bool:
+        return self.state in ("qualifying", "active") and not self.away and not self.owes_consent
 
     def works_in(self, stage_name: str) -> bool:
         return self.role in ("", stage_name)
@@ -141,6 +205,8 @@ class Item(models.Model):
     # Set while a worker has to look at the item.
     due_at = models.DateTimeField(null=True)
     settled = models.BooleanField(default=False)
+    # Its excluded votes are replaced, even if its stage had been closed.
+    reopened = models.BooleanField(default=False)
 
     class Meta:
         indexes = [
@@ -215,6 +281,12 @@ class Vote(models.Model):
     annotation_id = models.IntegerField(null=True)
     started_at = models.DateTimeField()
     created_at = models.DateTimeField(auto_now_add=True)
+    # It stays stored, and counts for nothing.
+    excluded = models.BooleanField(default=False)
+    # What its annotator's `Standing` holds for it.
+    agrees = models.BooleanField(null=True)
+    refuted = models.BooleanField(null=True)
+    rewarded = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "annotator"], name="stumper_vote_once")]
@@ -261,3 +333,13 @@ class Job(models.Model):
                 name="stumper_one_job",
             )
         ]
+
+
+class Report(models.Model):
+    """The one that the dashboard shows."""
+
+    study = models.OneToOneField(Study, models.PROTECT, related_name="report")
+    # Set while a worker has to write it.
+    due_at = models.DateTimeField(null=True)
+    made_at = models.DateTimeField(null=True)
+    failure = models.TextField(blank=True)

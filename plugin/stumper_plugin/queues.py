@@ -14,6 +14,7 @@ VOTES = "votes"
 MODELS = "models"
 MEDIA = "media"
 FORESTS = "forests"
+REPORTS = "reports"
 MASKS = "masks"
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from stumper._cli import bench, extend, files, gold, manage, models, serve
+from stumper._cli import annotator, bench, crowd, extend, files, gold, manage, models, serve
 from stumper._cli.output import err
 from stumper._errors import InputError, StumperError
 
@@ -17,6 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
+_CROWD = "Run a paid crowd"
 _COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
     "Run a server": (serve.up, serve.demo, serve.backend),
     "Manage a study": (
@@ -29,14 +30,17 @@ _COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
         manage.status,
         manage.advance,
         manage.export,
+        manage.publish,
         manage.simulate,
     ),
+    _CROWD: (crowd.estimate, crowd.recruit, crowd.pay, crowd.payout),
     "Review a modality study's gold answers": (gold.suspects, gold.correct, gold.drop),
     "Extend a modality study to all its questions": (extend.extend, extend.review),
     "Retrain and report": (
         models.add_base,
         models.train,
         models.cancel,
+        models.retry,
         models.approve,
         models.versions,
         models.rollback,
@@ -54,6 +58,8 @@ _COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
 for _panel, _commands in _COMMANDS.items():
     for _command in _commands:
         app.command(rich_help_panel=_panel)(_command)
+app.add_typer(crowd.checks, name="checks", rich_help_panel=_CROWD)
+app.add_typer(annotator.app, name="annotator", rich_help_panel=_CROWD)
 app.add_typer(bench.app, name="bench", rich_help_panel="Measure")
 
 

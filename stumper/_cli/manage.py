@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import stumper
-from stumper._cli import output, views
+from stumper._cli import crowd_views, output, views
 from stumper._cli.output import Answers, AsJson, err, show
 from stumper._errors import InputError
 from stumper._terminal import progress_bar, step
@@ -78,8 +78,8 @@ def invite(
 
 
 def annotators(study: Name, as_json: AsJson = False) -> None:
-    """List the annotators, with their pseudonyms."""
-    show(find_study(study).annotators(), as_json, views.annotators)
+    """List the annotators, with their state, flags and figures."""
+    show(find_study(study).annotators(), as_json, crowd_views.annotators)
 
 
 def revoke(
@@ -152,9 +152,29 @@ def export(
     show(result, as_json, views.of(found.settings).export)
 
 
+def publish(
+    study: Name,
+    out: Annotated[Path | None, typer.Option(help="The folder to write; STUDY-dataset without it.")] = None,
+    license: Annotated[str, typer.Option(help="The licence's id, such as cc-by-4.0.")] = "unknown",
+    hide_test_answers: Annotated[
+        bool, typer.Option("--hide-test-answers", help="Hold back the test split's answers.")
+    ] = False,
+    media: Annotated[bool, typer.Option(help="Include images, frames, subtitles and sound.")] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Write the data set for others: Parquet, a data card and Croissant metadata."""
+    found, folder = find_study(study), out or Path(f"{study}-dataset")
+    with progress_bar(err, "Writing") as progress:
+        result = found.publish(
+            folder, license=license, hide_test_answers=hide_test_answers, media=media, progress=progress
+        )
+    show(result, as_json, crowd_views.published)
+
+
 def simulate(
     study: Name,
     annotators: Annotated[int | None, typer.Option(help="How many; just enough without it.")] = None,
+    careless: Annotated[float, typer.Option(help="The percentage of them who answer at random.")] = 0,
     questions: Annotated[Path | None, typer.Option(help="VQA questions to replay.")] = None,
     annotations: Annotated[Path | None, typer.Option(help="The VQA annotations of those questions.")] = None,
     as_json: AsJson = False,
@@ -163,6 +183,12 @@ def simulate(
     found = find_study(study)
     with progress_bar(err, "Simulating") as progress:
         result = found.simulate(
-            annotators=annotators, questions=questions, annotations=annotations, progress=progress
+            annotators=annotators,
+            careless=careless,
+            questions=questions,
+            annotations=annotations,
+            progress=progress,
         )
     show(result, as_json, views.of(found.settings).simulated)
+    if result["careless"] and not as_json:
+        output.out.print(f"Those who answered at random: {', '.join(result['careless'])}.")

@@ -48,6 +48,15 @@ def cancel(study: Name, as_json: AsJson = False) -> None:
     show(found.cancel(), as_json, of(found.settings).jobs)
 
 
+def retry(study: Name, as_json: AsJson = False) -> None:
+    """Start the study's failed jobs, cuts and runs again."""
+    show(
+        find_study(study).retry(),
+        as_json,
+        lambda failed: output.out.print("\n".join([*failed, "That is queued again."])),
+    )
+
+
 def approve(study: Name, as_json: AsJson = False) -> None:
     """Let the next round open."""
     show(find_study(study).approve(), as_json, lambda result: output.out.print(result["detail"]))

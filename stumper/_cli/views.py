@@ -6,7 +6,7 @@ from itertools import islice
 from types import ModuleType
 from typing import Any
 
-from stumper._cli.output import out, table
+from stumper._cli.output import out
 
 Result = dict[str, Any]
 _MOST_PROBLEMS = 40
@@ -22,22 +22,6 @@ def links(people: list[Result]) -> None:
         out.print(f"{person['name']}  {person['link']}")
 
 
-def annotators(people: list[Result]) -> None:
-    table(
-        ["Name", "Pseudonym", "Role", "Tasks done", "Link"],
-        [
-            (
-                person["name"],
-                person["pseudonym"],
-                person["role"] or ", ".join(person["groups"]) or "any",
-                person["tasks_done"],
-                "revoked" if person["revoked"] else "active",
-            )
-            for person in people
-        ],
-    )
-
-
 def studies(result: Result) -> None:
     if not result["studies"]:
         out.print("The server is up, and has no studies yet.")
@@ -50,6 +34,8 @@ def status(study: Result) -> None:
     out.print(f"{study['name']}: {study['kind']}{', a rehearsal' * study['rehearsal']}", style="bold")
     simulated = f" ({study['simulated_annotators']} simulated)" * bool(study["simulated_annotators"])
     of(study).status(study, f"Annotators: {study['annotators']}{simulated}.")
+    if (crowd := study["crowd"])["recruiting"]:
+        out.print(f"The study link is open. Places taken: {crowd['places_taken']} of {crowd['places']}.")
     if study["jobs_due"]:
         out.print(f"Tasks waiting for a worker: {study['jobs_due']}.")
     for warning in study["warnings"]:

@@ -23,3 +23,9 @@ def majority(answers: Sequence[Answer]) -> Majority:
     confident = tally([answer for answer in answers if answer.confidence == "yes"])
     leaders = [label for label, count in votes.items() if count == max(votes.values())]
     return Majority(min(leaders, key=lambda label: (-confident[label], label)), tied=len(leaders) > 1)
+
+
+def agrees_with(answer: str | None, others: Sequence[Answer]) -> bool | None:
+    """Whether it is what most of the others said. Nothing where they have no majority."""
+    label, count = max(tally(others).items(), key=lambda each: each[1], default=("", 0))
+    return answer is not None and canonical(answer) == label if 2 * count > len(others) else None

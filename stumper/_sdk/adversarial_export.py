@@ -64,6 +64,7 @@ def _write_questions(
         {
             "number": round["number"],
             "finished": round["finished"],
+            "affected_by": round["affected_by"],
             "questions": {name: counts[round["number"], name] for name in vqa_export.SETS},
         }
         for round in rounds

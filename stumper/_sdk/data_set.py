@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Literal
 from zipfile import ZipFile, ZipInfo
 
 from pydantic import TypeAdapter
@@ -56,10 +56,10 @@ def send_clips(
     settings: dict[str, Any],
     data: DataSet,
     progress: Callable[[int, int], None],
-    everything: bool = False,
+    which: Literal["sample", "all", "checks"] = "sample",
 ) -> dict[str, Any]:
-    """Those of the sample or, for a model, of every question with a gold answer."""
-    clips, sender = list(api.pages(study + "clips/", everything=everything)), _ClipSender(api, study, data)
+    """Those of the sample, of the checks or, for a model, of every question with a gold answer."""
+    clips, sender = list(api.pages(study + "clips/", which=which)), _ClipSender(api, study, data)
     kinds = [kind for kind, modalities in USED_FOR.items() if modalities.intersection(settings["modalities"])]
     sent = 0
     for done, clip in enumerate(clips):

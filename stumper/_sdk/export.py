@@ -20,9 +20,9 @@ def export_study(api: Api, study: str, out: Path, progress: Callable[[int, int],
     if not kind.has_data(status):
         raise InputError(f"{status['name']} has nothing for annotators yet, so there is nothing to export")
     # A model's name may be a folder on the manager's machine. The export names models by their versions.
-    settings = {
-        name: value for name, value in definition["settings"].items() if name not in ("models", "encoders")
-    }
+    # The consent text may hold an e-mail address, and `recruit` holds the completion codes.
+    private = ("models", "encoders", "consent", "recruit")
+    settings = {name: value for name, value in definition["settings"].items() if name not in private}
     manifest = {
         "format": FORMAT,
         "study": status["name"],

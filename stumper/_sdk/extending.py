@@ -1,7 +1,7 @@
 """Has a modality study's questions scored, or uploads their scores, and writes its map."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from stumper._formats.tables import json_rows
 from stumper._rules.masks import mask_named
 from stumper._sdk import modality_export
 from stumper._sdk.api import Api
+from stumper._sdk.modality_export import Row
 
 Watcher = Callable[[dict[str, Any]], None]
 _BATCH = 2000
@@ -43,20 +44,32 @@ def wait_for_forests(api: Api, study: str, watch: Watcher) -> None:
 
 
 def report_map(api: Api, study: str, out: Path) -> dict[str, Any]:
+    status, settings = api.get(study + "status/"), api.get(study)["settings"]
+    records, reviews = list(api.pages(study + "records/")), api.get(study + "reviews/")
+    return write_study_map(out, status, settings, records, reviews, modality_export.probabilities(api, study))
+
+
+def write_study_map(
+    out: Path,
+    status: Row,
+    settings: Row,
+    records: list[Row],
+    reviews: list[Row],
+    probabilities: Iterable[Row],
+) -> Row:
     # Importing scikit-learn and matplotlib takes a while, and few commands need them.
     from stumper._map.build import check_folder, write_map
     from stumper._map.evidence import Evidence
 
     check_folder(out)
-    status, settings = api.get(study + "status/"), api.get(study)["settings"]
-    instances = list(map(modality_export.as_instance, api.pages(study + "records/")))
+    instances = list(map(modality_export.as_instance, records))
     labels = [
         Label(row["id"], mask_named(row["modality"]), row["solvable"], row["sample"], row["simulated"])
-        for row in modality_export.labels(instances, api.get(study + "reviews/"))
+        for row in modality_export.labels(instances, reviews)
     ]
     if not labels:
         raise InputError(f"{status['name']} has no labels yet, so there is nothing to report")
-    outputs = collect(modality_export.probabilities(api, study), settings["modalities"])
+    outputs = collect(probabilities, settings["modalities"])
     notices = []
     if status["cuts_due"] or not all(each["finished"] for each in status["rounds"]):
         notices.append("The crowd has not finished.")

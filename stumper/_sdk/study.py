@@ -1,7 +1,8 @@
+import math
 import os
 import time
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urljoin
@@ -10,11 +11,14 @@ from stumper._errors import InputError
 from stumper._formats.data_set import DataSet
 from stumper._formats.gold import Notation, checked
 from stumper._sdk import extending
+from stumper._sdk.annotator import Annotator
 from stumper._sdk.api import Api
 from stumper._sdk.base_data import upload_base_data
+from stumper._sdk.checks import Checks
 from stumper._sdk.data_set import import_data_set, send_clips
 from stumper._sdk.export import export_study
 from stumper._sdk.modality_export import as_instance
+from stumper._sdk.payouts import write_payout
 from stumper._sdk.report import Watcher, report_study, wait_for_job
 from stumper._sdk.upload import upload_images
 from stumper._simulation.script import Script
@@ -130,8 +134,39 @@ class Study:
         return dict(self._api.post(self._path + "assign/", {"name": name, "role": role}))
 
     def annotators(self) -> list[dict[str, Any]]:
-        """Who is behind each pseudonym, and how many tasks they have done."""
+        """Who is behind each pseudonym, with their state, their flags and the figures of their work."""
         return list(self._api.get(self._path + "annotators/"))
+
+    def annotator(self, name: str) -> Annotator:
+        """One person, by their name, participant id or pseudonym."""
+        return Annotator(self._api, self._path, name)
+
+    @property
+    def checks(self) -> Checks:
+        return Checks(self._api, self._path, self.settings)
+
+    def recruit(self, *, close: bool = False) -> dict[str, Any]:
+        """Opens or closes the study link, and gives it with its codes. It never changes."""
+        found = self._api.post(self._path + "recruiting/", {"open": not close})
+        return dict(found | {name: urljoin(self._api.url, found[name]) for name in ("link", "prolific_link")})
+
+    def estimate(
+        self, *, size: int | None = None, seconds: Mapping[str, float] | None = None
+    ) -> dict[str, Any]:
+        """For `size` images or sampled questions, or the study's. `seconds` is a task's time by stage."""
+        if not all(map(math.isfinite, (seconds or {}).values())):
+            raise InputError("a task's time must be a number of seconds")
+        return dict(self._api.post(self._path + "estimate/", {"size": size, "seconds": dict(seconds or {})}))
+
+    def pay(self) -> dict[str, Any]:
+        """Each person's active time, earnings and hourly wage, and the payouts so far."""
+        return dict(self._api.get(self._path + "pay/"))
+
+    def payout(
+        self, out: str | os.PathLike[str], *, number: int | None = None, without_excluded: bool = False
+    ) -> dict[str, Any]:
+        """Writes bonus files for what no earlier payout has listed or, with `number`, an earlier one's."""
+        return write_payout(self._api, self._path, Path(out), number, without_excluded)
 
     def status(self) -> dict[str, Any]:
         return dict(self._api.get(self._path + "status/"))
@@ -175,7 +210,7 @@ class Study:
         """
         self._only_for("modality", "`extend`")
         data = DataSet([Path(path) for path in paths], None, with_questions=False)
-        clips = send_clips(self._api, self._path, self.settings, data, progress, everything=True)
+        clips = send_clips(self._api, self._path, self.settings, data, progress, which="all")
         if probabilities is None:
             self._api.post(self._path + "extension/", {"afresh": afresh})
         else:
@@ -200,6 +235,10 @@ class Study:
     def cancel(self) -> list[dict[str, Any]]:
         """Stops the study's training, its work for a report, or its masked model's run."""
         return list(self._api.post(self._path + "cancel/"))
+
+    def retry(self) -> list[str]:
+        """Starts all of the study's failed work again, and says what that was."""
+        return list(self._api.post(self._path + "retry/"))
 
     def approve(self) -> dict[str, Any]:
         """Lets the next round open, and says what it still waits for."""
@@ -239,10 +278,26 @@ class Study:
         """Writes the data set into a folder, or brings an earlier export there up to date."""
         return export_study(self._api, self._path, Path(out), progress)
 
+    def publish(
+        self,
+        out: str | os.PathLike[str],
+        *,
+        license: str = "unknown",
+        hide_test_answers: bool = False,
+        media: bool = True,
+        progress: Progress = _silent,
+    ) -> dict[str, Any]:
+        """Writes a folder for others: Parquet that `datasets` opens, a data card and Croissant metadata."""
+        # Importing pyarrow takes a while.
+        from stumper._publish.build import publish
+
+        return publish(self._api, self._path, Path(out), license, hide_test_answers, media, progress)
+
     def simulate(
         self,
         *,
         annotators: int | None = None,
+        careless: float = 0,
         questions: str | os.PathLike[str] | None = None,
         annotations: str | os.PathLike[str] | None = None,
         progress: Progress = _silent,
@@ -250,19 +305,23 @@ class Study:
         """Has simulated annotators do all the work that they can. Only a rehearsal allows it.
 
         Given a VQA questions and annotations pair they replay it; otherwise they make things up.
+        `careless` is the percentage of them who answer at random.
         """
         if (questions is None) != (annotations is None):
             raise InputError("a replay needs both a questions file and an annotations file")
         if annotators is not None and not 1 <= annotators <= 200:
             raise InputError(f"the number of simulated annotators must be from 1 to 200, not {annotators}")
+        if not 0 <= careless <= 50:
+            raise InputError(f"`careless` is a percentage from 0 to 50, not {careless:g}")
         if questions is not None:
             self._only_for("adversarial", "a replay")
         if self._kind == "modality":
-            return Viewers(self).rehearse(annotators, progress)
+            return Viewers(self, careless).rehearse(annotators, progress)
         if not self.status()["images"]:
             raise InputError(f"{self.name} has no images yet; add some first")
         script = Script(self.settings["seed"], improvise=questions is None)
         if questions is not None and annotations is not None:
             script.read(Path(questions), Path(annotations), self._api.pages(self._path + "media/"))
         size = annotators or max(self.settings["writers"], self.settings["verifiers"] + 1)
-        return Writers(self, script, [None] * size).finish(progress, _silent)
+        crowd = Writers(self, script, [None] * size, careless)
+        return crowd.finish(progress, _silent, replacing=annotators is None)

@@ -22,7 +22,7 @@ class Refusal(ServerError):
 
 class Browser:
     def __init__(self, link: str) -> None:
-        self.http = client_for(link.partition("/stumper/join/")[0], timeout=150)
+        self.http = client_for(link.rpartition("/stumper/")[0], timeout=150)
         self.project: str | None = None
         self._send("GET", link)
 

@@ -1,5 +1,7 @@
 """Simulated annotators at work, all at once."""
 
+import random
+import re
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -14,11 +16,16 @@ if TYPE_CHECKING:
     from stumper._sdk.study import Study
 
 _WAIT_FOR_WORKERS_SECONDS = 120
+MOST_PEOPLE = 200
+# How often a careful one knows an answer that can be known.
+ACCURACY = 0.9
 
 
 class Crowd(ABC):
-    def __init__(self, study: "Study") -> None:
-        self._study = study
+    def __init__(self, study: "Study", careless_percent: float = 0) -> None:
+        self._study, self._careless_percent = study, careless_percent
+        # Those who answer at random, with their names.
+        self._careless: dict[Browser, str] = {}
         self._stop = threading.Event()
         self._done: list[str] = []
         self._browsers: list[Browser] = []
@@ -28,6 +35,24 @@ class Crowd(ABC):
         name = f"simulated-{len(self._browsers) + 1}"
         [invited] = self._study._invite(names=[name], role=role, renew=True, simulated=True)
         self._browsers.append(Browser(invited["link"]))
+        if 100 * (len(self._careless) + 1) <= self._careless_percent * len(self._browsers):
+            self._careless[self._browsers[-1]] = name
+
+    def _earlier_people(self) -> int:
+        """An earlier run's people come back, since the study counts on them."""
+        return sum(bool(re.fullmatch(r"simulated-\d+", each["name"])) for each in self._study.annotators())
+
+    def _behind(self, task: Task) -> tuple[dict[str, Any] | None, list[str]]:
+        """A task's record or, for a check, its accepted answers. Only the manager's side knows those."""
+        api, path = self._study._api, self._study._path
+        if records := api.get(path + "records/", task=task["id"]):
+            return records[0], []
+        return None, [
+            each for check in api.get(path + "checks/", task=task["id"]) for each in check["accepted"]
+        ]
+
+    def _luck(self, browser: Browser, key: object) -> random.Random:
+        return random.Random(f"{self._study.settings['seed']}:{key}:{self._browsers.index(browser)}")
 
     def work(self, progress: Callable[[int, int], None] | None = None) -> bool:
         """Everyone works until they are told that nothing is left. Returns whether anyone had a task."""

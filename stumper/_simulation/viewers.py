@@ -1,6 +1,5 @@
 """Simulated lookers, readers and listeners. They perceive nothing, and are told the gold answer or guess."""
 
-import random
 import re
 from collections.abc import Callable
 from typing import Any
@@ -9,12 +8,10 @@ from stumper._errors import InputError
 from stumper._rules.modalities import VERBS
 from stumper._rules.sampling import is_drawn
 from stumper._simulation.browser import Browser, Task
-from stumper._simulation.crowd import Crowd, is_filling
+from stumper._simulation.crowd import ACCURACY, MOST_PEOPLE, Crowd, is_filling
 
-MOST_PEOPLE = 200
 # Near the paper's share of questions that each modality solves.
 _SOLVED_PERCENT = 62
-_ACCURACY = 0.9
 _SEEN_BEFORE = 0.02
 
 
@@ -29,10 +26,7 @@ class Viewers(Crowd):
                 names=["simulated-reviewer"], role="review", renew=True, simulated=True
             )
             self._shift(Browser(invited["link"]))
-        # An earlier run's people come back, since the study counts on them.
-        wanted = size or sum(
-            bool(re.fullmatch(r"simulated-\d+", each["name"])) for each in self._study.annotators()
-        )
+        wanted = size or self._earlier_people()
         while True:
             while len(self._browsers) < wanted:
                 self.recruit(None)
@@ -45,23 +39,37 @@ class Viewers(Crowd):
             wanted = size or min(MOST_PEOPLE, wanted + short)
             if not worked and wanted == len(self._browsers):
                 finished = status["rounds"][-1]["finished"]
-                return {"annotators": wanted, "answers": len(self._done), "finished": finished}
+                return {
+                    "annotators": wanted,
+                    "careless": list(self._careless.values()),
+                    "answers": len(self._done),
+                    "finished": finished,
+                }
 
     def _do(self, browser: Browser, task: Task) -> str:
-        # Only the manager's side knows the gold answer.
-        [record] = self._study._api.get(self._study._path + "records/", task=task["id"])
-        seed, stage = self._study.settings["seed"], task["stumper"]["stage"]
-        if stage == "review":
+        record, accepted = self._behind(task)
+        seed, stage = self._study.settings["seed"], str(task["stumper"]["stage"])
+        if record and stage == "review":
             enough = _solving(record, seed)
             browser.review(task, {name: {name} in enough for name in self._study.settings["modalities"]})
-            return str(stage)
-        shown = {modality for modality, verb in VERBS.items() if verb in stage.split("+")}
-        luck = random.Random(f"{seed}:{record['key']}:{self._browsers.index(browser)}")
-        solves, seen = any(each <= shown for each in _solving(record, seed)), luck.random() < _SEEN_BEFORE
-        knows = (solves or seen) and luck.random() < _ACCURACY
-        option = record["options"][record["answer_in_file"]] if knows else luck.choice(record["options"])
-        browser.choose(task, option, answerable=solves, seen_before=seen)
-        return str(stage)
+            return stage
+        if record:
+            shown = {modality for modality, verb in VERBS.items() if verb in stage.split("+")}
+            luck, options = self._luck(browser, record["key"]), record["options"]
+            solves, right = (
+                any(each <= shown for each in _solving(record, seed)),
+                options[record["answer_in_file"]],
+            )
+        else:
+            luck, options = self._luck(browser, task["data"]["question"]), sorted(task["stumper"]["options"])
+            solves, right = True, accepted[0]
+        if browser in self._careless:
+            browser.choose(task, luck.choice(options), answerable=luck.random() < 0.5)
+            return stage
+        seen = luck.random() < _SEEN_BEFORE
+        knows = (solves or seen) and luck.random() < ACCURACY
+        browser.choose(task, right if knows else luck.choice(options), answerable=solves, seen_before=seen)
+        return stage
 
 
 def _solving(record: dict[str, Any], seed: int) -> list[set[str]]:

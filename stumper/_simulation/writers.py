@@ -5,34 +5,51 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from stumper._errors import ServerError
+from stumper._rules.answers import Answer
 from stumper._simulation.browser import Browser, Refusal, Task
-from stumper._simulation.crowd import Crowd, is_filling
+from stumper._simulation.crowd import ACCURACY, MOST_PEOPLE, Crowd, is_filling
 from stumper._simulation.script import Line, Script
 
 if TYPE_CHECKING:
     from stumper._sdk.study import Study
 
 _ASKS_OF_A_SLOW_MODEL = 10
+_GUESSES = ("yes", "no", "0", "1", "2", "3", "4", "white", "red", "black")
 
 
 class Writers(Crowd):
-    def __init__(self, study: "Study", script: Script, roles: Sequence[str | None]) -> None:
-        super().__init__(study)
+    def __init__(
+        self, study: "Study", script: Script, roles: Sequence[str | None], careless_percent: float = 0
+    ) -> None:
+        super().__init__(study, careless_percent)
         self._script = script
         self._unanswered: list[int] = []
         for role in roles:
             self.recruit(role)
 
     def finish(
-        self, progress: Callable[[int, int], None] | None, watch: Callable[[dict[str, Any]], None]
+        self,
+        progress: Callable[[int, int], None] | None,
+        watch: Callable[[dict[str, Any]], None],
+        replacing: bool = False,
     ) -> dict[str, Any]:
-        """Works round after round, until what is left needs other people, more images or a manager."""
+        """Works round after round, until what is left needs other people, more images or a manager.
+
+        With `replacing`, others are invited for those who have been rejected, paused or excluded.
+        """
+        wanted = self._earlier_people() if replacing else 0
         while True:
+            while len(self._browsers) < wanted:
+                self.recruit(None)
             status = self._settled_status(lambda status: _awaited(status, watch))
             if not self.work(progress):
-                break
+                lost = replacing and any(status["crowd"][each] for each in ("rejected", "paused", "excluded"))
+                wanted = min(MOST_PEOPLE, len(self._browsers) + lost * max(status["people_needed"].values()))
+                if wanted <= len(self._browsers):
+                    break
         return {
             "annotators": len(self._browsers),
+            "careless": list(self._careless.values()),
             "tasks_written": self._done.count("write"),
             "tasks_verified": self._done.count("verify"),
             "questions_not_asked": self._script.unasked,
@@ -44,9 +61,16 @@ class Writers(Crowd):
         return (self._write if task["stumper"]["stage"] == "write" else self._verify)(browser, task)
 
     def _verify(self, browser: Browser, task: Task) -> str:
-        # Only the manager's side knows which question of the script this is.
-        [record] = self._study._api.get(self._study._path + "records/", task=task["id"])
-        browser.answer(task, *self._script.next_answer(record))
+        record, accepted = self._behind(task)
+        luck = self._luck(browser, (task["data"]["image"], task["data"]["question"]))
+        if browser in self._careless:
+            browser.answer(task, luck.choice(_GUESSES), "yes")
+        elif record:
+            browser.answer(task, *self._script.next_answer(record))
+        elif accepted and luck.random() < ACCURACY:
+            browser.answer(task, accepted[0], "yes")
+        else:
+            browser.answer(task, luck.choice(_GUESSES), "maybe")
         return "verify"
 
     def _write(self, browser: Browser, task: Task) -> str:
@@ -60,6 +84,9 @@ class Writers(Crowd):
                 browser.skip(task)
                 return "closed"
             if attempt := self._ask(browser, task, line):
+                if browser in self._careless:
+                    guess = self._luck(browser, (image, line.question)).choice(_GUESSES)
+                    line = Line(line.question, [Answer(guess, "yes")] * 10)
                 if objection := line.objection(attempt["model_answer"]):
                     browser.answer(task, *objection, attempt=attempt["number"])
                     return "write"

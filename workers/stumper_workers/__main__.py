@@ -21,7 +21,7 @@ class _ModelsWorker(SimpleWorker):
 # own process.
 _WORKERS = {"votes": SimpleWorker, "models": _ModelsWorker}
 # Those that are short, and that people wait for, come first.
-_QUEUES = {"votes": ["votes"], "models": ["media", "forests", "models", "masks"]}
+_QUEUES = {"votes": ["votes"], "models": ["media", "forests", "reports", "models", "masks"]}
 
 
 def main() -> None:

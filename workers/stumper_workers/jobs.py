@@ -3,7 +3,7 @@
 from django.db import close_old_connections
 
 from stumper_plugin.work import rounds
-from stumper_workers import forest_jobs, mask_jobs, media_jobs, model_jobs
+from stumper_workers import forest_jobs, mask_jobs, media_jobs, model_jobs, report_jobs
 
 
 def settle_item(item_id: int) -> None:
@@ -30,3 +30,8 @@ def run_chunk(chunk_id: int) -> None:
 def refit_forests(refit_id: int) -> None:
     close_old_connections()
     forest_jobs.run(refit_id)
+
+
+def write_report(report_id: int) -> None:
+    close_old_connections()
+    report_jobs.run(report_id)

@@ -17,6 +17,7 @@ from stumper import StumperError
 from stumper._home import Home
 from stumper._settings import KINDS
 from stumper_plugin import backend, queues
+from stumper_plugin.dashboard import reports
 from stumper_plugin.kinds import kind_named, kind_of
 from stumper_plugin.modality import excerpts
 from stumper_plugin.modality.extend import chunks, refits
@@ -83,6 +84,10 @@ def sweep_refits() -> None:
     _hand_out(queues.FORESTS, jobs.refit_forests, refits.due(), BATCH)
 
 
+def sweep_reports() -> None:
+    _hand_out(queues.REPORTS, jobs.write_report, reports.due(), 1)
+
+
 def tidy_up() -> None:
     """Removes the files of ended jobs and replaced runs, and has the backend hold just what writers need."""
     home = Home.from_environment()
@@ -111,6 +116,7 @@ def _repeat(chore: Callable[[], None], seconds: float) -> None:
 
 def run() -> None:
     """Each chore has a thread, so that training, or a slow backend, never holds up votes."""
-    for chore in (sweep_rounds, sweep_cuts, sweep_model_jobs, sweep_chunks, sweep_refits, tidy_up):
+    chores = (sweep_rounds, sweep_cuts, sweep_model_jobs, sweep_chunks, sweep_refits, sweep_reports, tidy_up)
+    for chore in chores:
         threading.Thread(target=_repeat, args=(chore, 10 if chore is tidy_up else 1), daemon=True).start()
     _repeat(sweep_items, 1)

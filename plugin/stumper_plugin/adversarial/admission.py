@@ -20,7 +20,7 @@ ADMIT_AT_ONCE = 100
 
 def room(study: Study, round: Round | None) -> int:
     """How many images may join now. They join until the round is full, or its writing is closed."""
-    if round and round.closed_stages:
+    if round and (round.closed_stages or round.full):
         return 0
     if (limit := settings_of(study).images_per_round) is None:
         return ADMIT_AT_ONCE

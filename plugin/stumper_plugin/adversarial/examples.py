@@ -6,7 +6,7 @@ from typing import Any
 from stumper._rules.model_answers import as_label
 from stumper._rules.training_data import BASE, Example
 from stumper._settings import AdversarialSettings
-from stumper_plugin.adversarial.records import records
+from stumper_plugin.adversarial.records import all_records
 from stumper_plugin.adversarial.study import image_split, settings_of
 from stumper_plugin.models import Study
 
@@ -24,11 +24,7 @@ def examples_of(study: Study) -> list[Example]:
         )
         for row in study.base_questions.order_by("pk").iterator()
     ]
-    after = 0
-    while page := records(study, after, None):
-        found += (each for record in page for each in _example(record, settings))
-        after = page[-1]["id"]
-    return found
+    return found + [each for record in all_records(study) for each in _example(record, settings)]
 
 
 def _example(record: dict[str, Any], settings: AdversarialSettings) -> Iterator[Example]:

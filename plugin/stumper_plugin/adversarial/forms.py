@@ -29,6 +29,7 @@ def _question(text: str) -> str:
     return text
 
 
+Question = Annotated[str, AfterValidator(_question)]
 Answer = Annotated[str, AfterValidator(lambda text: _typed(text, "an answer", MAX_ANSWER))]
 
 
@@ -38,7 +39,7 @@ class _Form(BaseModel):
 
 
 class QuestionForm(_Form):
-    question: Annotated[str, AfterValidator(_question)]
+    question: Question
 
 
 class VerdictForm(_Form):

@@ -3,20 +3,26 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from stumper._rules.estimate import Workload
 from stumper._settings import AdversarialSettings, StudySettings
-from stumper_plugin.adversarial import admission, retraining, status, versions
+from stumper_plugin.adversarial import admission, exclusion, retraining, status, versions
+from stumper_plugin.adversarial.board import AdversarialBoard
+from stumper_plugin.adversarial.checks import ImageChecker
 from stumper_plugin.adversarial.models import ModelVersion
 from stumper_plugin.adversarial.next_round import next_round
 from stumper_plugin.adversarial.records import records
 from stumper_plugin.adversarial.trainer import PoolTrainer
 from stumper_plugin.adversarial.verifying import Verifying
+from stumper_plugin.adversarial.workload import workload
 from stumper_plugin.adversarial.writing import Writing
 from stumper_plugin.kinds import Kind, StageRules
-from stumper_plugin.models import Round, Study
+from stumper_plugin.models import Annotator, Item, Round, Slot, Study, Vote
 
 
 class Adversarial(Kind):
     trainer = PoolTrainer()
+    checker = ImageChecker()
+    board = AdversarialBoard()
 
     def stages(self, settings: StudySettings) -> Sequence[StageRules]:
         return Writing(), Verifying()
@@ -41,7 +47,24 @@ class Adversarial(Kind):
         return waiting.detail if (waiting := next_round(study)) else "Add images to start one."
 
     def is_over(self, study: Study) -> bool:
-        return bool(next_round(study)) and not study.media.filter(round=None).exists()
+        if not next_round(study) or study.media.filter(round=None).exists():
+            return False
+        # Excluded votes are replaced in finished rounds too.
+        reopened = Item.objects.filter(stage__study=study, reopened=True, due_at__isnull=False)
+        wanted = Slot.objects.filter(stage__study=study, state__in=Slot.LIVE, last_call=False)
+        return not reopened.exists() and not wanted.exists()
+
+    def trained_through(self, study: Study) -> int:
+        return exclusion.trained_through(study)
+
+    def recount(self, study: Study, votes: QuerySet[Vote]) -> None:
+        exclusion.recount(study, votes)
+
+    def forget(self, annotator: Annotator) -> None:
+        exclusion.forget(annotator)
+
+    def workload(self, study: Study, size: int | None) -> Workload:
+        return workload(study, size)
 
     def expects_more(self, round: Round) -> bool:
         return bool(admission.room(round.study, round)) and round.study.media.filter(round=None).exists()

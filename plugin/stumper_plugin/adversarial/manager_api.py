@@ -12,7 +12,7 @@ from rest_framework.response import Response
 
 from stumper import InputError
 from stumper._validation import validate
-from stumper_plugin.adversarial import base_data, evaluating, images, versions
+from stumper_plugin.adversarial import base_data, checks, evaluating, images, versions
 from stumper_plugin.adversarial.next_round import approve
 from stumper_plugin.adversarial.study import KIND_NAME
 from stumper_plugin.file_store import send_medium, store_image
@@ -113,7 +113,13 @@ class BaseQuestions(_View):
         return Response({})
 
 
+class Checks(_View):
+    def post(self, request: Request, name: str) -> Response:
+        return Response({"outcome": checks.add(self.study, validate(checks.Row, request.data))})
+
+
 urlpatterns = [
+    path("image-checks/", Checks.as_view()),
     path("known-uploads/", KnownUploads.as_view()),
     path("media/", Media.as_view()),
     path("media/<file_name>/", MediumFile.as_view()),

@@ -1,6 +1,10 @@
 from django.db import models
 
+from stumper_plugin.crowd.models import Check
 from stumper_plugin.models import Annotator, Item, Study, Vote
+
+# An attempt in an unfinished task has no vote to go by.
+EXCLUDED = models.Q(vote__excluded=True) | models.Q(vote=None, annotator__excluded=True)
 
 
 class Attempt(models.Model):
@@ -40,6 +44,8 @@ class Claim(models.Model):
         CONFIRMED = "confirmed"
         REFUTED = "refuted"
         DROPPED = "dropped"
+        # Its writer is.
+        EXCLUDED = "excluded"
 
     attempt = models.OneToOneField(Attempt, models.PROTECT, related_name="claim")
     item = models.OneToOneField(Item, models.PROTECT, related_name="claim")
@@ -48,6 +54,14 @@ class Claim(models.Model):
     tied = models.BooleanField(default=False)
     split = models.CharField(max_length=10, blank=True)
     drop_reasons = models.JSONField(default=list)
+
+
+class ImageCheck(models.Model):
+    known = models.OneToOneField(Check, models.PROTECT, related_name="on_image")
+    question = models.TextField()
+    accepted = models.JSONField()
+    # What it was promoted from.
+    claim = models.OneToOneField(Claim, models.PROTECT, null=True, related_name="as_check")
 
 
 class BaseQuestion(models.Model):

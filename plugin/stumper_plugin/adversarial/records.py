@@ -1,19 +1,21 @@
 """Each attempt with all that followed from it, as the export and the simulation read it."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 from stumper._rules.split import split_of_question
 from stumper._settings import AdversarialSettings
-from stumper_plugin.adversarial.models import Attempt, Claim
+from stumper_plugin.adversarial.models import EXCLUDED, Attempt, Claim
 from stumper_plugin.adversarial.study import image_split, settings_of
+from stumper_plugin.adversarial.verifying import counted
 from stumper_plugin.models import Study, Vote
 
 PAGE = 500
 
 
 def records(study: Study, after: int, task_id: int | None) -> list[dict[str, Any]]:
-    attempts = Attempt.objects.filter(item__stage__study=study, pk__gt=after)
+    attempts = Attempt.objects.filter(~EXCLUDED, item__stage__study=study, pk__gt=after)
     if task_id is not None:
         attempts = attempts.filter(claim__item__task_id=task_id)
     related = attempts.select_related("item__round", "item__medium", "annotator", "vote__annotator", "claim")
@@ -21,9 +23,18 @@ def records(study: Study, after: int, task_id: int | None) -> list[dict[str, Any
     # Read after the claims, so that a decided claim always comes with all of its votes.
     votes = defaultdict(list)
     claimed = [attempt.claim.item_id for attempt in page if hasattr(attempt, "claim")]
-    for vote in Vote.objects.filter(item__in=claimed).select_related("annotator").order_by("pk"):
+    for vote in (
+        Vote.objects.filter(item__in=claimed, excluded=False).select_related("annotator").order_by("pk")
+    ):
         votes[vote.item_id].append(vote)
     return [_record(attempt, votes, settings_of(study)) for attempt in page]
+
+
+def all_records(study: Study) -> Iterator[dict[str, Any]]:
+    after = 0
+    while page := records(study, after, None):
+        yield from page
+        after = page[-1]["id"]
 
 
 def _record(attempt: Attempt, votes: dict[int, list[Vote]], settings: AdversarialSettings) -> dict[str, Any]:
@@ -62,6 +73,6 @@ def _record(attempt: Attempt, votes: dict[int, list[Vote]], settings: Adversaria
         "drop_reasons": claim.drop_reasons,
         "votes": [
             {**vote.data, "annotator": vote.annotator.pseudonym, "simulated": vote.annotator.simulated}
-            for vote in [attempt.vote, *votes[claim.item_id]]
+            for vote in [attempt.vote, *counted(votes[claim.item_id], settings)]
         ],
     }

@@ -8,7 +8,7 @@ from django.db.models.functions import Coalesce
 from stumper import InputError, ServerError
 from stumper_plugin import backend
 from stumper_plugin.adversarial import versions
-from stumper_plugin.adversarial.models import Attempt, Claim
+from stumper_plugin.adversarial.models import EXCLUDED, Attempt, Claim
 from stumper_plugin.adversarial.next_round import next_round
 from stumper_plugin.adversarial.study import settings_of
 from stumper_plugin.models import Exposure, Round, Slot, Stage, Study
@@ -38,7 +38,7 @@ def overview(study: Study) -> dict[str, Any]:
 
 def questions(round: Round) -> dict[str, int]:
     decided = (Claim.Status.CONFIRMED, Claim.Status.REFUTED, Claim.Status.DROPPED)
-    counts: dict[str, int] = Attempt.objects.filter(item__round=round).aggregate(
+    counts: dict[str, int] = Attempt.objects.filter(~EXCLUDED, item__round=round).aggregate(
         asked=Count("pk"),
         claimed=Count("pk", filter=Q(verdict=Attempt.Verdict.WRONG)),
         **{status.value: Count("pk", filter=Q(claim__status=status)) for status in decided},
@@ -49,7 +49,7 @@ def questions(round: Round) -> dict[str, int]:
 def _people_short(stage: Stage) -> int:
     """How many more people the stage needs, for its open items and those that earlier stages will bring."""
     study = stage.study
-    people = study.annotators.filter(role__in=["", stage.name]).exclude(link_digest="")
+    people = study.willing().filter(role__in=["", stage.name])
     shut_out = Exposure.objects.filter(item=OuterRef("item"), annotator__in=people).exclude(
         state=Exposure.State.OPEN
     )

@@ -8,11 +8,13 @@ from stumper_plugin.adversarial import attempts
 from stumper_plugin.adversarial.forms import QuestionForm, VerdictForm
 from stumper_plugin.annotator.guard import AnnotatorRequest
 from stumper_plugin.annotator.replies import body_of, only
+from stumper_plugin.work.votes import check_anonymous
 
 
 @only("POST")
 def ask(request: AnnotatorRequest, task_id: int) -> dict[str, Any]:
-    return attempts.ask(request.annotator, task_id, body_of(request, QuestionForm).question)
+    check_anonymous(request.annotator, question := body_of(request, QuestionForm).question)
+    return attempts.ask(request.annotator, task_id, question)
 
 
 @only("POST")

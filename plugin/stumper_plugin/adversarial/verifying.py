@@ -1,18 +1,25 @@
 """The verification stage."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 
 from stumper._rules.answers import Answer
+from stumper._rules.majority import agrees_with
 from stumper._rules.outcome import decide
+from stumper._settings import AdversarialSettings
 from stumper_plugin.adversarial.forms import VerifierForm
 from stumper_plugin.adversarial.models import Claim
 from stumper_plugin.adversarial.study import VERIFY, WRITE, image_split, settings_of
+from stumper_plugin.crowd import ledger
+from stumper_plugin.crowd.ledger import Assessment
 from stumper_plugin.kinds import Lease, StageRules, label_config
 from stumper_plugin.models import Annotator, Item, Slot, Vote
 from stumper_plugin.work import items
+
+_REFUTED: dict[str, bool] = {Claim.Status.CONFIRMED: False, Claim.Status.REFUTED: True}
 
 
 class Verifying(StageRules):
@@ -21,6 +28,7 @@ class Verifying(StageRules):
     label_config = label_config("adversarial_verify")
     template = "adversarial/verify"
     form = VerifierForm
+    has_checks = True
 
     def narrow(self, slots: QuerySet[Slot], annotator: Annotator) -> QuerySet[Slot]:
         """Verifying ends a person's chance to write on the image, so it waits while they may be needed."""
@@ -41,18 +49,43 @@ class Verifying(StageRules):
         return dict(vote.data)
 
     def settle(self, item: Item) -> None:
-        """Replaces each flag with a slot, until there are too many. Then takes the crowd's decision."""
-        settings, attempt = settings_of(item.stage.study), item.claim.attempt
+        """Replaces flags, until there are too many, and excluded votes. Then takes the crowd's decision."""
+        study, attempt, claim = item.stage.study, item.claim.attempt, Claim.objects.filter(item=item)
         assert attempt.vote is not None
-        votes = [attempt.vote.data, *item.votes.values_list("data", flat=True)]
-        answers = [Answer(vote["answer"], vote["confidence"]) for vote in votes if "answer" in vote]
-        flags = len(votes) - len(answers)
-        if flags >= settings.invalid_flags:
+        if attempt.vote.excluded:
             items.close_slots(item.slots.all())
-        elif item.round.is_open(item.stage):
-            items.top_up(item, settings.verifiers + flags)
-        if not items.has_live_slots(item):
-            outcome = decide(
-                attempt.model_answer, answers, flags, image_split(item.medium.file_name, settings), settings
-            )
-            Claim.objects.filter(item=item).update(**asdict(outcome))
+            claim.update(status=Claim.Status.EXCLUDED)
+            return
+        settings, everyone = settings_of(study), list(item.votes.order_by("pk"))
+        votes = [attempt.vote, *counted(everyone, settings)]
+        answers = {
+            vote: Answer(vote.data["answer"], vote.data["confidence"])
+            for vote in votes
+            if "answer" in vote.data
+        }
+        flags, wanted = len(votes) - len(answers), settings.verifiers + 1 - len(answers)
+        if flags >= settings.invalid_flags or not wanted:
+            items.close_slots(item.slots.all())
+        elif item.round.is_open(item.stage) or item.reopened:
+            items.keep_live(item, wanted)
+        if wanted and items.has_live_slots(item):
+            return
+        split = image_split(item.medium.file_name, settings)
+        outcome = decide(attempt.model_answer, list(answers.values()), flags, split, settings)
+        claim.update(**asdict(outcome))
+        assessments = {attempt.vote: Assessment(refuted=_REFUTED.get(outcome.status))}
+        for vote in everyone:
+            others = [answer for other, answer in answers.items() if other != vote]
+            if vote.data:
+                agrees = agrees_with(vote.data.get("answer"), others) if outcome.label else None
+                assessments[vote] = Assessment(agrees)
+        ledger.assess(study, assessments)
+
+
+def counted(votes: Iterable[Vote], settings: AdversarialSettings) -> Iterator[Vote]:
+    """Up to the last answer that is needed. There are more only once an exclusion has been undone."""
+    wanted = settings.verifiers
+    for vote in votes:
+        if wanted and not vote.excluded:
+            wanted -= "answer" in vote.data
+            yield vote

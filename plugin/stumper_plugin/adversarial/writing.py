@@ -42,9 +42,14 @@ class Writing(StageRules):
         return {**vote.data, "tries": lines}
 
     def settle(self, item: Item) -> None:
-        """Opens verification for each new claim."""
+        """Replaces an excluded writer, and opens verification for each new claim."""
         study = item.stage.study
-        for attempt in item.attempts.filter(verdict=Attempt.Verdict.WRONG, claim=None).order_by("pk"):
+        if item.reopened:
+            wanted = settings_of(study).writers - item.votes.filter(excluded=False).count()
+            items.keep_live(item, max(0, wanted))
+            Item.objects.filter(pk=item.pk).update(reopened=False)
+        claimed = item.attempts.filter(verdict=Attempt.Verdict.WRONG, vote__excluded=False)
+        for attempt in claimed.filter(claim=None).order_by("pk"):
             data = {"image": item.medium.url, "question": attempt.question}
             stage = study.stages.get(name=VERIFY)
             to_verify = items.create_item(stage, item.round, item.medium, data, settings_of(study).verifiers)

@@ -1,7 +1,42 @@
-import hashlib
+"""How a browser proves who it is."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+
+from stumper_plugin.models import Annotator, Study, digest_of
+from stumper_plugin.studio import accounts
 
 SESSION_KEY = "stumper_link"
 
 
-def link_digest(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()
+def owner_of(token: str) -> Annotator | None:
+    return Annotator.objects.filter(link_digest=digest_of(token)).first()
+
+
+def sign_in(request: HttpRequest, annotator: Annotator) -> None:
+    accounts.log_in(request, annotator.user)
+    request.session[SESSION_KEY] = annotator.link_digest
+
+
+def remember(response: HttpResponse, annotator: Annotator, token: str) -> None:
+    """A login ends within days. This lets the study link know its people for longer."""
+    response.set_cookie(
+        _cookie(annotator.study),
+        token,
+        max_age=timedelta(days=365),
+        path="/stumper/study/",
+        secure=settings.SESSION_COOKIE_SECURE,
+        httponly=True,
+        samesite="Lax",
+    )
+
+
+def remembered(request: HttpRequest, study: Study) -> Annotator | None:
+    annotator = owner_of(request.COOKIES.get(_cookie(study), ""))
+    return annotator if annotator and annotator.study_id == study.pk else None
+
+
+def _cookie(study: Study) -> str:
+    return f"stumper_person_{digest_of(str(study.uid))[:8]}"

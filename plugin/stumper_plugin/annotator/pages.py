@@ -1,21 +1,26 @@
 """The way in, and the pages that an annotator sees."""
 
+from typing import Any
+
 from django.contrib.auth import logout
 from django.contrib.staticfiles.views import serve
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 
+from stumper_plugin.annotator import links
 from stumper_plugin.annotator.guard import AnnotatorRequest
-from stumper_plugin.annotator.links import SESSION_KEY, link_digest
 from stumper_plugin.annotator.replies import notice, only, refuse
+from stumper_plugin.crowd import ledger, people, trials, visits
 from stumper_plugin.file_store import send_medium
 from stumper_plugin.kinds import kind_of, rules_of
-from stumper_plugin.models import Annotator, Stage
-from stumper_plugin.studio import accounts
+from stumper_plugin.models import Annotator, Stage, digest_of
 from stumper_plugin.work import leases, routing
 
 WORK = "/stumper/work"
+# By a person's state. They are not told whether it is a pause or an exclusion.
+_PAGES = {"rejected": "rejected", "in_review": "in_review", "paused": "paused", "excluded": "paused"}
 
 
 def stream_url(stage: Stage) -> str:
@@ -29,18 +34,22 @@ def own_stage(request: AnnotatorRequest, project_id: object) -> Stage | None:
     )
     if stage is None or annotator.works_in(stage.name):
         return stage
+    if annotator.trials.filter(stage=stage).exists() or routing.next_stage(annotator) == stage:
+        # They qualify in another stage than they work in.
+        return stage
     # Someone whose role has changed still has the page open. They finish their task, and are sent on.
     return stage if annotator.exposures.filter(item__stage=stage, served_at__isnull=False).exists() else None
 
 
 @only("GET")
 def join(request: HttpRequest, token: str) -> HttpResponse:
-    annotator = Annotator.objects.filter(link_digest=link_digest(token)).first()
-    if annotator is None:
+    if (annotator := links.owner_of(token)) is None:
         return notice(request, "bad_link", 403)
-    accounts.log_in(request, annotator.user)
-    request.session[SESSION_KEY] = annotator.link_digest
-    return redirect(WORK)
+    links.sign_in(request, annotator)
+    response = redirect(WORK)
+    if annotator.platform:
+        links.remember(response, annotator, token)
+    return response
 
 
 @only("GET")
@@ -51,11 +60,44 @@ def leave(request: HttpRequest) -> HttpResponse:
 
 @only("GET")
 def work(request: AnnotatorRequest) -> HttpResponse:
-    if stage := routing.next_stage(request.annotator):
+    annotator, study = request.annotator, request.annotator.study
+    if stage := routing.next_stage(annotator):
         # A tab left waiting must not take a slot while nobody is there.
         return notice(request, "ready") if "waiting" in request.GET else redirect(stream_url(stage))
-    study = request.annotator.study
-    return notice(request, "finished" if kind_of(study.settings).is_over(study) else "waiting")
+    ledger.stop_clock(annotator)
+    page = _PAGES.get(annotator.state)
+    if page is None and annotator.owes_consent and not annotator.away:
+        return notice(request, "consent", **consent_text(study.settings.consent))
+    page = page or ("finished" if annotator.away or kind_of(study.settings).is_over(study) else "waiting")
+    if page not in ("waiting", "in_review"):
+        _end_visit(annotator)
+    visit = visits.latest(annotator)
+    return notice(
+        request,
+        "completed" if annotator.away and page == "finished" else page,
+        progress=people.progress(annotator),
+        visit=visit,
+        return_url=visit and visits.return_url(visit),
+    )
+
+
+def consent_text(text: str | None) -> dict[str, Any]:
+    return {"consent": text, "consent_digest": digest_of(text or "")}
+
+
+@transaction.atomic
+def _end_visit(annotator: Annotator) -> None:
+    if annotator.platform and not annotator.away:
+        leases.lock_annotator(annotator)
+        visits.end(annotator)
+
+
+@only("POST")
+def finish(request: AnnotatorRequest) -> dict[str, str]:
+    """Someone who would have to wait for work may take their code."""
+    if routing.next_stage(request.annotator) is None and not request.annotator.owes_consent:
+        _end_visit(request.annotator)
+    return {"go": WORK}
 
 
 @only("GET")
@@ -70,8 +112,9 @@ def stream(request: AnnotatorRequest, project_id: int) -> HttpResponse:
 
 @only("GET")
 def medium(request: AnnotatorRequest, name: str) -> HttpResponseBase:
-    held = leases.held_slot(request.annotator)
-    own = held and request.path in (held.item.data.get("image"), held.item.data.get("audio"))
+    slot = leases.held_slot(request.annotator)
+    held = slot.item if slot else trials.held(request.annotator)
+    own = held and request.path in (held.data.get("image"), held.data.get("audio"))
     return send_medium(request, name.rpartition("/")[2]) if own else refuse(request)
 
 

@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict
 from stumper_plugin.annotator.guard import AnnotatorRequest
 from stumper_plugin.annotator.pages import WORK, own_stage, stream_url
 from stumper_plugin.annotator.replies import View, body_of, only
+from stumper_plugin.crowd import people
+from stumper_plugin.crowd.models import Trial
 from stumper_plugin.errors import Refused
 from stumper_plugin.kinds import rules_of
 from stumper_plugin.models import Stage
@@ -56,11 +58,17 @@ def next_task(request: AnnotatorRequest) -> dict[str, Any]:
         raise Refused(403, "forbidden", "Annotators can only ask for their next task.")
     here = _stage(request)
     best = routing.next_stage(request.annotator, here)
-    if best == here and (lease := routing.claim(request.annotator, here)):
-        rules_of(here).on_show(lease)
-        task = shapes.task(lease.item.task_id, lease.item.data)
-        return {**task, "stumper": {"stage": here.name, **rules_of(here).for_panel(lease)}}
-    return {"go": stream_url(best) if best and best != here else WORK}
+    if best != here or (held := routing.claim(request.annotator, here)) is None:
+        return {"go": stream_url(best) if best and best != here else WORK}
+    progress = people.progress(request.annotator)
+    if isinstance(held, Trial):
+        task, panel = shapes.task(held.known.task_id, held.data), held.panel
+        if held.purpose != Trial.Purpose.WATCH:
+            progress.insert(0, "Qualifying task: a skip counts as a wrong answer")
+    else:
+        rules_of(here).on_show(held)
+        task, panel = shapes.task(held.item.task_id, held.item.data), rules_of(here).for_panel(held)
+    return {**task, "stumper": {"stage": here.name, "progress": progress, **panel}}
 
 
 @only("POST")

@@ -3,7 +3,7 @@
 from django.urls import include, path, re_path
 
 from stumper._settings import KINDS
-from stumper_plugin.annotator import pages, stream
+from stumper_plugin.annotator import entrance, pages, stream
 from stumper_plugin.annotator.replies import only, refuse
 from stumper_plugin.studio import stream as shapes
 from stumper_plugin.studio.assets import asset_routes
@@ -13,6 +13,8 @@ _PROJECT = "(?P<project_id>[0-9]{1,9})"
 # These need no login, and are in everyone's table.
 public = [
     path("stumper/join/<token>", pages.join),
+    path("stumper/study/<slug:token>", entrance.landing),
+    path("stumper/study/<slug:token>/start", entrance.start),
     re_path(r"^stumper/static/(?P<path>[a-z/]+\.(?:js|css))$", pages.asset),
 ]
 
@@ -25,6 +27,8 @@ urlpatterns = [
     *assets,
     path("", pages.work),
     path("stumper/work", pages.work),
+    path("stumper/consent", entrance.consent),
+    path("stumper/finish", pages.finish),
     path("stumper/media/<path:name>", pages.medium),
     *(path(f"stumper/{kind}/", include(f"stumper_plugin.{kind}.urls")) for kind in KINDS),
     re_path(r"^logout/?$", pages.leave),

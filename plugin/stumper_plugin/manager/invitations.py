@@ -6,13 +6,11 @@ from typing import Annotated, Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Count
 from pydantic import BaseModel, ConfigDict, Field
 
 from stumper import InputError
-from stumper_plugin.annotator.links import link_digest
-from stumper_plugin.kinds import kind_of
-from stumper_plugin.models import Annotator, Study
+from stumper_plugin.crowd import people
+from stumper_plugin.models import Annotator, Study, digest_of
 from stumper_plugin.studio import accounts
 from stumper_plugin.work import leases
 
@@ -40,19 +38,18 @@ def invite(study: Study, wanted: Invitation) -> list[dict[str, Any]]:
     if len({name.casefold() for name in wanted.names}) < len(wanted.names):
         raise InputError("a name is given twice")
     # "Kim" and "kim" are far more often one person than two.
-    known = {annotator.name.casefold(): annotator for annotator in study.annotators.all()}
+    known = {key: each for each in study.annotators.all() for key in (each.pseudonym, each.name.casefold())}
     numbered = (f"annotator-{number}" for number in count(1))
     unused = (name for name in numbered if name not in known and name not in map(str.casefold, wanted.names))
     invited = []
     for name in [*wanted.names, *islice(unused, wanted.count)]:
         earlier = known.get(name.casefold())
         annotator = _renewed(earlier, wanted) if earlier else _created(study, name, wanted)
-        token = secrets.token_urlsafe(24)
-        annotator.link_digest = link_digest(token)
+        token = new_link(annotator)
         annotator.save()
         # The SDK completes a bare path with the address that it uses itself, as a simulation does.
         base = "" if annotator.simulated else settings.STUMPER_PUBLIC_URL
-        invited.append({**_describe(annotator), "link": f"{base}/stumper/join/{token}"})
+        invited.append({**people.identity(annotator), "link": f"{base}/stumper/join/{token}"})
     return invited
 
 
@@ -60,19 +57,27 @@ def _created(study: Study, name: str, wanted: Invitation) -> Annotator:
     # A mistyped name would give one person a second identity, and with it their own questions to verify.
     if wanted.renew and not wanted.simulated:
         raise InputError(f"{study.name} has no annotator named {name!r} whose link could be renewed")
-    pseudonym = f"{'simulated' if wanted.simulated else 'person'}-{secrets.token_hex(6)}"
+    return new_annotator(study, name, wanted.role, wanted.simulated)
+
+
+def new_link(annotator: Annotator) -> str:
+    """Returns the link's token. The caller saves the annotator."""
+    annotator.link_digest = digest_of(token := secrets.token_urlsafe(24))
+    return token
+
+
+def new_annotator(study: Study, name: str, role: str | None, simulated: bool) -> Annotator:
+    pseudonym = f"{'simulated' if simulated else 'person'}-{secrets.token_hex(6)}"
     user_id = accounts.create_annotator_user(study.organization_id, pseudonym)
     return Annotator(
-        study=study,
-        user_id=user_id,
-        name=name,
-        pseudonym=pseudonym,
-        role=wanted.role or "",
-        simulated=wanted.simulated,
+        study=study, user_id=user_id, name=name, pseudonym=pseudonym, role=role or "", simulated=simulated
     )
 
 
 def _renewed(annotator: Annotator, wanted: Invitation) -> Annotator:
+    leases.lock_annotator(annotator)
+    if annotator.erased:
+        raise InputError(f"{annotator.name!r} has been erased")
     if not wanted.renew:
         raise InputError(f"{annotator.name!r} is already invited; renew their link to replace it")
     if annotator.simulated != wanted.simulated:
@@ -89,7 +94,7 @@ def revoke(study: Study, name: str) -> dict[str, Any]:
     annotator.link_digest = ""
     annotator.save(update_fields=["link_digest"])
     leases.give_back(annotator)
-    return _describe(annotator)
+    return people.identity(annotator)
 
 
 @transaction.atomic
@@ -99,32 +104,9 @@ def assign(study: Study, name: str, role: str | None) -> dict[str, Any]:
     annotator = _locked(study, name)
     annotator.role = role or ""
     annotator.save(update_fields=["role"])
-    return _describe(annotator)
+    return people.identity(annotator)
 
 
 def _locked(study: Study, name: str) -> Annotator:
-    same = [
-        pk for pk, each in study.annotators.values_list("pk", "name") if each.casefold() == name.casefold()
-    ]
-    annotator = study.annotators.filter(pk__in=same).select_for_update(no_key=True).first()
-    if annotator is None:
-        raise InputError(f"{study.name} has no annotator named {name!r}")
+    leases.lock_annotator(annotator := people.named(study, name))
     return annotator
-
-
-def listing(study: Study) -> list[dict[str, Any]]:
-    annotators = study.annotators.annotate(done=Count("votes")).order_by("pk")
-    groups = kind_of(study.settings).groups(study)
-    return [
-        {**_describe(each), "groups": groups.get(each.pk, []), "tasks_done": each.done} for each in annotators
-    ]
-
-
-def _describe(annotator: Annotator) -> dict[str, Any]:
-    return {
-        "name": annotator.name,
-        "pseudonym": annotator.pseudonym,
-        "role": annotator.role or None,
-        "simulated": annotator.simulated,
-        "revoked": not annotator.link_digest,
-    }

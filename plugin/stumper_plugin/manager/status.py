@@ -4,6 +4,8 @@ from typing import Any
 
 from django.db.models import Count, Max
 
+from stumper_plugin.crowd import people
+from stumper_plugin.crowd import status as crowd_status
 from stumper_plugin.kinds import kind_of
 from stumper_plugin.models import Item, Round, Slot, Stage, Study
 from stumper_plugin.work import jobs
@@ -12,7 +14,8 @@ from stumper_plugin.work import jobs
 def status(study: Study) -> dict[str, Any]:
     stages, active = list(study.stages.all()), study.annotators.exclude(link_digest="")
     latest = study.jobs.values("purpose").annotate(last=Max("pk")).values("last")
-    return {
+    crowd = crowd_status.overview(study, people.listing(study))
+    found: dict[str, Any] = {
         "name": study.name,
         "kind": study.settings.kind,
         "rehearsal": study.settings.rehearsal,
@@ -24,7 +27,10 @@ def status(study: Study) -> dict[str, Any]:
         "model_jobs": [jobs.describe(job) for job in study.jobs.filter(pk__in=latest).order_by("pk")],
         "jobs_due": Item.objects.filter(stage__study=study, due_at__isnull=False).count(),
         **kind_of(study.settings).overview(study),
+        "crowd": crowd,
     }
+    found["warnings"] += crowd_status.warnings(study, crowd)
+    return found
 
 
 def _round(study: Study, round: Round, stages: list[Stage]) -> dict[str, Any]:
@@ -37,6 +43,7 @@ def _round(study: Study, round: Round, stages: list[Stage]) -> dict[str, Any]:
         "number": round.number,
         "finished": round.finished_at is not None,
         "closed_stages": [stage.name for stage in stages if not round.is_open(stage)],
+        "affected_by": round.affected_by,
         "slots": slots,
         **kind_of(study.settings).counts(round),
     }

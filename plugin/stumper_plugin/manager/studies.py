@@ -3,8 +3,11 @@ from typing import Any
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
+from stumper import InputError
+from stumper._crowd_settings import OTHER_STAGES
 from stumper._settings import ADJUSTABLE, StudySettings
 from stumper_plugin import backend
+from stumper_plugin.crowd import ledger
 from stumper_plugin.errors import Refused
 from stumper_plugin.kinds import kind_of
 from stumper_plugin.models import Stage, Study
@@ -21,6 +24,14 @@ def find(manager: Any, name: str) -> Study:
         return study
     known = ", ".join(studies.values_list("name", flat=True)[:20]) or "none yet"
     raise Refused(404, "no_study", f"there is no study named {name!r} (studies: {known})")
+
+
+def check_stages(settings: StudySettings) -> None:
+    stages = [rules.name for rules in kind_of(settings).stages(settings)]
+    if settings.recruit.role not in (None, *stages):
+        raise InputError(f"recruit.role must be {' or '.join(stages)}, not {settings.recruit.role!r}")
+    if unknown := sorted(settings.pay.per_task.keys() - {*stages, OTHER_STAGES}):
+        raise InputError(f"pay.per_task takes {', '.join(stages)} or {OTHER_STAGES}, and not {unknown[0]!r}")
 
 
 def load_models(settings: StudySettings) -> dict[str, str | None]:
@@ -47,7 +58,9 @@ def update(manager: Any, settings: StudySettings) -> bool:
                 409, "differs", f"{study.name} exists with other settings ({changes}); use a new name"
             )
         Study.objects.filter(pk=study.pk).update(definition=new)
-        kind.on_update(Study.objects.get(pk=study.pk), changed)
+        study = Study.objects.get(pk=study.pk)
+        kind.on_update(study, changed)
+        ledger.price(study)
     return True
 
 

@@ -14,6 +14,9 @@ _of_a_study: list[URLPattern | URLResolver] = [
     path("cancel/", views.Cancel.as_view()),
     path("jobs/<int:job_id>/", views.OneJob.as_view()),
     path("records/", views.Records.as_view()),
+    path("retry/", views.Retry.as_view()),
+    path("report/", views.WriteReport.as_view()),
+    path("", include("stumper_plugin.crowd.manager_api")),
     *(path("", include(f"stumper_plugin.{kind}.manager_api")) for kind in KINDS),
 ]
 

@@ -1,4 +1,4 @@
-"""The API behind the SDK. It takes a manager's token, and never a cookie."""
+"""The API behind the SDK and the dashboard's buttons."""
 
 from typing import Any
 
@@ -16,10 +16,13 @@ from rest_framework.views import APIView
 from stumper import InputError, StumperError
 from stumper._settings import parse_settings
 from stumper._validation import validate
+from stumper_plugin.crowd import people
+from stumper_plugin.crowd.models import Check
+from stumper_plugin.dashboard import reports
 from stumper_plugin.errors import as_reply
 from stumper_plugin.file_store import send_medium
 from stumper_plugin.kinds import kind_of, trainer_of
-from stumper_plugin.manager import invitations, studies
+from stumper_plugin.manager import failures, invitations, studies
 from stumper_plugin.manager.status import status
 from stumper_plugin.models import Medium, Study
 from stumper_plugin.studio import accounts
@@ -31,11 +34,11 @@ class Page(BaseModel):
     task: int | None = None
 
 
-class _Person(BaseModel):
+class Person(BaseModel):
     name: invitations.Name
 
 
-class _Assignment(_Person):
+class _Assignment(Person):
     role: str | None
 
 
@@ -46,7 +49,7 @@ class _Advance(BaseModel):
 
 
 class ManagerView(APIView):
-    authentication_classes = [accounts.AccessToken]
+    authentication_classes = [accounts.ManagerLogin]
     permission_classes = [IsAuthenticated]
     parser_classes = [JSONParser]
     schema = None
@@ -71,6 +74,7 @@ class Studies(ManagerView):
 
     def post(self, request: Request) -> Response:
         settings = parse_settings(request.data)
+        studies.check_stages(settings)
         if studies.update(request.user, settings):
             return Response({"loading": []})
         found = studies.load_models(settings)
@@ -93,7 +97,7 @@ class Status(ManagerView):
 
 class Annotators(ManagerView):
     def get(self, request: Request, name: str) -> Response:
-        return Response(invitations.listing(self.study))
+        return Response(people.listing(self.study))
 
     def post(self, request: Request, name: str) -> Response:
         return Response(invitations.invite(self.study, validate(invitations.Invitation, request.data)))
@@ -101,7 +105,7 @@ class Annotators(ManagerView):
 
 class Revoke(ManagerView):
     def post(self, request: Request, name: str) -> Response:
-        return Response(invitations.revoke(self.study, validate(_Person, request.data).name))
+        return Response(invitations.revoke(self.study, validate(Person, request.data).name))
 
 
 class Assign(ManagerView):
@@ -138,6 +142,17 @@ class Cancel(ManagerView):
         return Response([jobs.describe(job) for job in running] + others)
 
 
+class Retry(ManagerView):
+    def post(self, request: Request, name: str) -> Response:
+        return Response(failures.retry(self.study))
+
+
+class WriteReport(ManagerView):
+    def post(self, request: Request, name: str) -> Response:
+        reports.request(self.study)
+        return Response({})
+
+
 class OneJob(ManagerView):
     def get(self, request: Request, name: str, job_id: int) -> Response:
         return Response(jobs.describe(get_object_or_404(self.study.jobs, pk=job_id)))
@@ -158,7 +173,9 @@ def medium_for_data_manager(
         raise Http404
     own = Medium.objects.filter(study__organization_id=accounts.organization_of(user))
     if medium_id is None:
-        get_object_or_404(own.filter(file_name=file_name, details__has_key="width")[:1])
+        images = own.filter(file_name=file_name, details__has_key="width")
+        if not images.exists():
+            get_object_or_404(Check.objects.filter(study__in=studies.managed_by(user), image=file_name)[:1])
     elif file_name not in get_object_or_404(own, pk=medium_id).details.get("parts", []):
         raise Http404
     return send_medium(request, file_name)

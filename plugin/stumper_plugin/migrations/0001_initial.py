@@ -31,6 +31,8 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("finished_at", models.DateTimeField(null=True)),
                 ("approved", models.BooleanField(default=False)),
+                ("full", models.BooleanField(default=False)),
+                ("affected_by", models.JSONField(default=list)),
             ],
         ),
         migrations.CreateModel(
@@ -73,7 +75,30 @@ class Migration(migrations.Migration):
                     "link_digest",
                     models.CharField(blank=True, db_index=True, max_length=64),
                 ),
+                ("platform", models.CharField(blank=True, max_length=10)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "qualification",
+                    models.CharField(
+                        choices=[
+                            ("qualifying", "Qualifying"),
+                            ("in_review", "In Review"),
+                            ("active", "Passed"),
+                            ("rejected", "Failed"),
+                        ],
+                        default="qualifying",
+                        max_length=10,
+                    ),
+                ),
+                ("rejection", models.TextField(blank=True)),
+                ("paused", models.TextField(blank=True)),
+                ("excluded", models.BooleanField(default=False)),
+                ("erased", models.BooleanField(default=False)),
+                ("away", models.BooleanField(default=False)),
+                ("consented", models.CharField(blank=True, max_length=64)),
+                ("position", models.PositiveIntegerField(default=0)),
+                ("active_at", models.DateTimeField(null=True)),
+                ("loose_seconds", models.FloatField(default=0)),
                 (
                     "user",
                     models.OneToOneField(
@@ -127,6 +152,7 @@ class Migration(migrations.Migration):
                 ("rank", models.PositiveIntegerField()),
                 ("due_at", models.DateTimeField(null=True)),
                 ("settled", models.BooleanField(default=False)),
+                ("reopened", models.BooleanField(default=False)),
                 (
                     "medium",
                     models.ForeignKey(
@@ -226,6 +252,11 @@ class Migration(migrations.Migration):
                 ("organization_id", models.IntegerField()),
                 ("name", models.CharField(max_length=40)),
                 ("definition", models.JSONField()),
+                (
+                    "link_token",
+                    models.CharField(blank=True, db_index=True, max_length=40),
+                ),
+                ("recruiting", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
             options={
@@ -251,6 +282,31 @@ class Migration(migrations.Migration):
                 related_name="rounds",
                 to="stumper.study",
             ),
+        ),
+        migrations.CreateModel(
+            name="Report",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                ("due_at", models.DateTimeField(null=True)),
+                ("made_at", models.DateTimeField(null=True)),
+                ("failure", models.TextField(blank=True)),
+                (
+                    "study",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="report",
+                        to="stumper.study",
+                    ),
+                ),
+            ],
         ),
         migrations.AddField(
             model_name="medium",
@@ -376,6 +432,10 @@ class Migration(migrations.Migration):
                 ("annotation_id", models.IntegerField(null=True)),
                 ("started_at", models.DateTimeField()),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("excluded", models.BooleanField(default=False)),
+                ("agrees", models.BooleanField(null=True)),
+                ("refuted", models.BooleanField(null=True)),
+                ("rewarded", models.BooleanField(default=False)),
                 (
                     "annotator",
                     models.ForeignKey(

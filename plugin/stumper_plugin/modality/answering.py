@@ -1,8 +1,10 @@
 """The stage in which one group answers."""
 
+from datetime import datetime
 from typing import Any, Literal
 
 from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
 from django.utils.text import get_text_list
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -11,7 +13,7 @@ from stumper._rules.modalities import VERBS, Subset, group_of
 from stumper_plugin.errors import Refused
 from stumper_plugin.kinds import Lease, StageRules
 from stumper_plugin.modality import ballots, showing
-from stumper_plugin.modality.models import Meeting, Pick
+from stumper_plugin.modality.models import Instance, Meeting, Pick
 from stumper_plugin.models import Annotator, Item, Slot, Vote
 
 # The page sees to it that the clip is played. The server can tell only that there was time to.
@@ -27,10 +29,23 @@ class AnswerForm(BaseModel):
     seen_before: Literal["yes"] | None = None
 
 
+def check_answer(
+    annotator: Annotator, instance: Instance, shown: dict[str, Any], sent: dict[str, Any], served_at: datetime
+) -> None:
+    if sent["option"] >= len(instance.options):
+        raise InputError("Choose one of the options.")
+    if "audio" in shown and not annotator.simulated:
+        seconds = (timezone.now() - served_at).total_seconds()
+        if seconds * _FASTEST_PLAYBACK < instance.parts["audio"]["seconds"]:
+            raise Refused(422, "not_played", "Listen to the whole clip before you answer.")
+
+
 class Answering(StageRules):
     position = 0
     template = "modality/answer"
     form = AnswerForm
+    has_checks = True
+    asks_if_seen = True
 
     def __init__(self, subset: Subset) -> None:
         self.name = group_of(subset)
@@ -60,12 +75,7 @@ class Answering(StageRules):
 
     def accept(self, lease: Lease, vote: Vote) -> dict[str, Any]:
         ballot, order = lease.item.ballot, showing.order_of(lease)
-        if vote.data["option"] >= len(order):
-            raise InputError("Choose one of the options.")
-        if "audio" in ballot.shown and not lease.annotator.simulated:
-            length = ballot.instance.parts["audio"]["seconds"]
-            if vote.seconds * _FASTEST_PLAYBACK < length:
-                raise Refused(422, "not_played", "Listen to the whole clip before you answer.")
+        check_answer(lease.annotator, ballot.instance, lease.item.data, vote.data, vote.started_at)
         pick = Pick.objects.create(
             vote=vote,
             ballot=ballot,

@@ -4,14 +4,17 @@ from collections.abc import Iterable, Sequence
 
 from stumper._rules.modalities import Subset, group_of
 from stumper._rules.sampling import is_drawn
-from stumper._rules.solvable import Poll
+from stumper._rules.solvable import Poll, same_options
 from stumper._rules.verdicts import Standing, decide
 from stumper._settings import ModalitySettings
+from stumper_plugin.crowd import ledger
+from stumper_plugin.crowd.ledger import Assessment
+from stumper_plugin.crowd.models import Trial
 from stumper_plugin.modality import showing
 from stumper_plugin.modality.extend import refits
 from stumper_plugin.modality.models import Ballot, Instance, Pick
 from stumper_plugin.modality.study import settings_of
-from stumper_plugin.models import Item, Round, Study
+from stumper_plugin.models import Item, Round, Study, Vote
 from stumper_plugin.work import items
 
 
@@ -29,12 +32,18 @@ def open_ballots(instance: Instance, wanted: Iterable[Subset]) -> None:
         assert instance.medium is not None
         # In the order of the lots, so that a study that is closed early has still had a random sample.
         round, rank = running_round(study), instance.lot >> 32
+        had_it_as_a_check = Trial.objects.filter(
+            known__on_clip__instance__clip=instance.clip_id,
+            known__on_clip__instance__question=instance.question,
+        ).values_list("annotator", flat=True)
         for subset in new:
             stage, data = study.stages.get(name=group_of(subset)), showing.item_data(instance, subset)
             item = items.create_item(
                 stage, round, instance.medium, data, 1, rank, **showing.for_managers(instance)
             )
             Ballot.objects.create(item=item, instance=instance, shown=sorted(subset), tier=len(subset) or 1)
+            for person in had_it_as_a_check:
+                items.bar(person, item)
         review(instance)
 
 
@@ -56,7 +65,8 @@ def review(instance: Instance, reopen: bool = False) -> None:
     settings, ballots = settings_of(instance.study), list(instance.ballots.order_by("pk"))
     for ballot in ballots:
         ballot.item = items.lock_item(ballot.item_id)
-    standings = {ballot.subset: _standing(instance, ballot, settings, reopen) for ballot in ballots}
+    picks = {ballot: list(ballot.picks.select_related("vote").order_by("pk")) for ballot in ballots}
+    standings = {each.subset: _standing(instance, each, picks[each], settings, reopen) for each in ballots}
     trusted = instance.dropped or instance.checked_answer is not None
     verdicts, suspect = decide(standings, instance.gold, trusted)
     Instance.objects.filter(pk=instance.pk).update(suspect=suspect)
@@ -71,12 +81,26 @@ def review(instance: Instance, reopen: bool = False) -> None:
         ballot.filtered = "dropped" if instance.dropped else verdict.filtered
         ballot.votes_left = standings[ballot.subset].poll.left if verdict.wanted else 0
         ballot.save()
+        ledger.assess(instance.study, _assessments(instance, ballot, picks[ballot]))
     if before != [ballot.solvable for ballot in ballots]:
         refits.request(instance.study, refits.GATHER)
 
 
-def _standing(instance: Instance, ballot: Ballot, settings: ModalitySettings, reopen: bool) -> Standing:
-    picks = list(ballot.picks.order_by("pk"))
+def _assessments(instance: Instance, ballot: Ballot, picks: list[Pick]) -> dict[Vote, Assessment]:
+    """People are compared only where their group solved the question, and so agreed on the gold answer."""
+    same, fair = same_options(instance.options), ballot.solvable and ballot.shown
+    return {
+        each.vote: Assessment(
+            same[each.option] == same[instance.gold] if fair and not each.seen_before else None
+        )
+        for each in picks
+    }
+
+
+def _standing(
+    instance: Instance, ballot: Ballot, picks: list[Pick], settings: ModalitySettings, reopen: bool
+) -> Standing:
+    picks = [each for each in picks if not each.vote.excluded]
     poll, in_full = poll_of(instance, picks, settings), is_fully_voted(instance, settings)
     budget = max(0, settings.votes + settings.max_replacements - len(picks))
     closed = instance.dropped or (ballot.item.round.closed_stages and not reopen)

@@ -26,12 +26,12 @@ def ask_for(instances: QuerySet[Instance]) -> None:
 
 
 def awaited(study: Study) -> QuerySet[Instance]:
-    return Instance.objects.filter(cut_due_at__isnull=False, study=study, sampled=True)
+    return Instance.with_checks.filter(cut_due_at__isnull=False, study=study, sampled=True)
 
 
 def due() -> QuerySet[Instance]:
     """In the order in which they are handed out."""
-    return Instance.objects.filter(cut_due_at__lte=timezone.now()).order_by("lot")
+    return Instance.with_checks.filter(cut_due_at__lte=timezone.now()).order_by("lot")
 
 
 def take(instance_id: int) -> Instance | None:
@@ -40,7 +40,7 @@ def take(instance_id: int) -> Instance | None:
         .filter(pk=instance_id)
         .update(cut_due_at=timezone.now() + _PATIENCE, cut_tries=F("cut_tries") + 1)
     ):
-        return Instance.objects.select_related("study", "clip").get(pk=instance_id)
+        return Instance.with_checks.select_related("study", "clip").get(pk=instance_id)
     return None
 
 
@@ -49,7 +49,7 @@ def store(taken: Instance, parts: dict[Modality, dict[str, Any]], missing: dict[
     """Opens a ballot for each modality that is there. One that is missing gets none, and so no label."""
     study = taken.study
     study.lock()
-    instance = Instance.objects.filter(
+    instance = Instance.with_checks.filter(
         pk=taken.pk, cut_number=taken.cut_number, cut_due_at__isnull=False
     ).first()
     if instance is None:
@@ -77,9 +77,9 @@ def discard(instance: Instance) -> None:
     for ballot in instance.ballots.select_related("item"):
         items.delete(ballot.item)
     Medium.objects.filter(pk=instance.medium_id or 0).delete()
-    Instance.objects.filter(pk=instance.pk).update(parts={}, missing={}, cut_due_at=None)
+    Instance.with_checks.filter(pk=instance.pk).update(parts={}, missing={}, cut_due_at=None)
 
 
 def unsample(instance: Instance) -> None:
     discard(instance)
-    Instance.objects.filter(pk=instance.pk).update(sampled=False, sensitive_to="")
+    Instance.with_checks.filter(pk=instance.pk).update(sampled=False, sensitive_to="")

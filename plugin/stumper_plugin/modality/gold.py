@@ -7,6 +7,7 @@ from django.db import transaction
 from stumper import InputError
 from stumper._formats.gold import Given, index_of
 from stumper._formats.tables import clean
+from stumper_plugin.crowd import checks
 from stumper_plugin.modality import ballots, records
 from stumper_plugin.modality.escalation import escalate
 from stumper_plugin.modality.extend import refits
@@ -50,6 +51,8 @@ def _apply(instance: Instance, reopen: bool) -> dict[str, Any]:
     study = instance.study
     instance.save(update_fields=["checked_answer", "dropped"])
     ballots.review(instance, reopen)
+    for check in study.checks.filter(on_clip__instance=instance):
+        checks.set_retired(check, check.retired or instance.dropped)
     refits.request(study)
     rounds.end_if_complete(study)
     escalate(study)

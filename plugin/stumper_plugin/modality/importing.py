@@ -101,7 +101,7 @@ def clear(study: Study) -> int:
     study.runs.all().delete()
     Refit.objects.filter(study=study).delete()
     study.instances.only("pk").delete()
-    study.clips.only("pk").delete()
+    study.clips.filter(instances=None).only("pk").delete()
     return count
 
 

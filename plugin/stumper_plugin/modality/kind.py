@@ -2,20 +2,29 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from django.db.models import QuerySet
+
+from stumper._rules.estimate import Workload
 from stumper._settings import ModalitySettings, StudySettings
 from stumper_plugin.kinds import Kind, StageRules
-from stumper_plugin.modality import excerpts, groups, importing, sampling, status
+from stumper_plugin.modality import excerpts, exclusion, groups, importing, sampling, status
 from stumper_plugin.modality.answering import Answering
+from stumper_plugin.modality.board import ModalityBoard
+from stumper_plugin.modality.checks import ClipChecker
 from stumper_plugin.modality.escalation import escalate
 from stumper_plugin.modality.extend import refits, reviews, runs, sensitive
 from stumper_plugin.modality.extend.reviewing import Reviewing
 from stumper_plugin.modality.records import records
 from stumper_plugin.modality.study import all_subsets, has_begun
-from stumper_plugin.models import Annotator, Round, Study
+from stumper_plugin.modality.workload import workload
+from stumper_plugin.models import Annotator, Round, Study, Vote
 from stumper_plugin.work.rounds import current_round
 
 
 class Modality(Kind):
+    checker = ClipChecker()
+    board = ModalityBoard()
+
     def stages(self, settings: StudySettings) -> Sequence[StageRules]:
         assert isinstance(settings, ModalitySettings)
         return [*map(Answering, all_subsets(settings)), Reviewing(frozenset(settings.modalities))]
@@ -40,6 +49,15 @@ class Modality(Kind):
             for person in people:
                 found[person].append(name)
         return found
+
+    def recount(self, study: Study, votes: QuerySet[Vote]) -> None:
+        exclusion.recount(study, votes)
+
+    def forget(self, annotator: Annotator) -> None:
+        exclusion.forget(annotator)
+
+    def workload(self, study: Study, size: int | None) -> Workload:
+        return workload(study, size)
 
     def why_idle(self, study: Study) -> str:
         return "Its work is done." if self.is_over(study) else "One opens when the first clip has been cut."

@@ -1,15 +1,21 @@
 """The manager's routes that only a modality study has."""
 
+from typing import Literal
+
 from django.db import transaction
+from django.http import Http404
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404
 from django.urls import path, re_path
 from pydantic import BaseModel, Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from stumper._instances import Name
+from stumper._instances import CheckRow, Name
 from stumper._validation import validate
+from stumper_plugin.file_store import send_medium
 from stumper_plugin.manager.views import ManagerView, Page
-from stumper_plugin.modality import excerpts, gold, importing, sampling, sources
+from stumper_plugin.modality import checks, excerpts, gold, importing, sampling, sources
 from stumper_plugin.modality.extend import inputs, refits, reviews, runs, status, uploads
 from stumper_plugin.modality.study import KIND_NAME
 
@@ -23,7 +29,7 @@ class _Correction(_Question):
 
 
 class _ClipsPage(Page):
-    everything: bool = False
+    which: Literal["sample", "all", "checks"]
 
 
 class _Start(BaseModel):
@@ -54,7 +60,7 @@ class Sample(_View):
 class Clips(_View):
     def get(self, request: Request, name: str) -> Response:
         page = validate(_ClipsPage, request.GET.dict())
-        return Response(sources.wanted(self.study, page.after, page.everything))
+        return Response(sources.wanted(self.study, page.after, page.which))
 
     def post(self, request: Request, name: str) -> Response:
         return Response(sources.attach(self.study, validate(sources.Sources, request.data)))
@@ -113,7 +119,28 @@ class Reviews(_View):
         return Response(status.overview(study))
 
 
+class Checks(_View):
+    def post(self, request: Request, name: str) -> Response:
+        return Response({"outcome": checks.add(self.study, validate(CheckRow, request.data))})
+
+
+class Cuts(_View):
+    def get(self, request: Request, name: str, instance_id: int) -> Response:
+        return Response(get_object_or_404(self.study.instances, pk=instance_id).parts)
+
+
+class CutFile(_View):
+    def get(self, request: Request, name: str, instance_id: int, modality: str) -> HttpResponseBase:
+        parts = get_object_or_404(self.study.instances, pk=instance_id).parts
+        if "file" not in parts.get(modality, {}):
+            raise Http404
+        return send_medium(request, parts[modality]["file"])
+
+
 urlpatterns = [
+    path("clip-checks/", Checks.as_view()),
+    path("cuts/<int:instance_id>/", Cuts.as_view()),
+    path("cuts/<int:instance_id>/<modality>/", CutFile.as_view()),
     path("extension/", Extension.as_view()),
     path("outputs/", Outputs.as_view()),
     path("reviews/", Reviews.as_view()),

@@ -6,6 +6,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from stumper._rules.modalities import Subset
+from stumper_plugin.crowd.models import Check
 from stumper_plugin.models import Annotator, Item, Medium, Stage, Study, Vote
 
 
@@ -19,12 +20,20 @@ class Clip(models.Model):
         constraints = [models.UniqueConstraint(fields=["study", "name"], name="stumper_clip_name")]
 
 
+class _DataSet(models.Manager["Instance"]):
+    def get_queryset(self) -> "models.QuerySet[Instance]":
+        return super().get_queryset().exclude(pool=Instance.CHECK)
+
+
 class Instance(models.Model):
     """A multiple-choice question on a time span of a clip."""
 
     class Sample(models.TextChoices):
         RANDOM = "random"
         OOD = "ood"
+
+    # The pool of a check that a manager has supplied. It is cut like the others, and is no part of the data.
+    CHECK = "check"
 
     study = models.ForeignKey(Study, models.PROTECT, related_name="instances", db_index=False)
     key = models.CharField(max_length=200)
@@ -59,6 +68,9 @@ class Instance(models.Model):
 
     suspect = models.BooleanField(default=False)
     dropped = models.BooleanField(default=False)
+
+    objects = _DataSet()
+    with_checks = models.Manager["Instance"]()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "key"], name="stumper_instance_key")]
@@ -108,6 +120,18 @@ class Pick(models.Model):
     order = models.JSONField()
     answerable = models.BooleanField()
     seen_before = models.BooleanField()
+
+
+class ClipCheck(models.Model):
+    known = models.OneToOneField(Check, models.PROTECT, related_name="on_clip")
+    instance = models.OneToOneField(Instance, models.PROTECT, related_name="as_check")
+
+
+class Solver(models.Model):
+    """A group that is shown enough to solve a check."""
+
+    clip_check = models.ForeignKey(ClipCheck, models.PROTECT, related_name="solvers")
+    group = models.CharField(max_length=40)
 
 
 class Meeting(models.Model):

@@ -26,7 +26,8 @@ def records(study: Study, after: int, task_id: int | None) -> list[dict[str, Any
 
 def describe(study: Study, instances: QuerySet[Instance], most: int | None = None) -> list[dict[str, Any]]:
     # Picks are read after their ballots, so that a label always comes with the votes that gave it.
-    picks = Prefetch("ballots__picks", Pick.objects.select_related("vote__annotator").order_by("pk"))
+    counted = Pick.objects.filter(vote__excluded=False).select_related("vote__annotator")
+    picks = Prefetch("ballots__picks", counted.order_by("pk"))
     ballots = Prefetch("ballots", Ballot.objects.order_by("pk"))
     page = instances.select_related("clip").prefetch_related(ballots, picks).order_by("pk")[:most]
     return [_record(instance, settings_of(study)) for instance in page]

@@ -33,10 +33,13 @@ def draw(study: Study) -> dict[str, Any]:
             # A sensitive question that the lot falls on is random too, or the sample would not be uniform.
             new.update(sampled=True, sensitive_to="")
             excerpts.ask_for(new.exclude(clip__sources={}))
-    missing = study.instances.filter(sampled=True).exclude(missing={}).values_list("pk", "missing")
-    failed = [pk for pk, causes in missing if excerpts.FAILED in causes.values()]
-    excerpts.ask_for(Instance.objects.filter(pk__in=failed[:5000]))
+    excerpts.ask_for(Instance.objects.filter(pk__in=failed_cuts(study)))
     return summary(study)
+
+
+def failed_cuts(study: Study) -> list[int]:
+    missing = study.instances.filter(sampled=True).exclude(missing={}).values_list("pk", "missing")
+    return [pk for pk, causes in missing if excerpts.FAILED in causes.values()][:5000]
 
 
 def summary(study: Study) -> dict[str, Any]:

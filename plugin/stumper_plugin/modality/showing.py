@@ -22,6 +22,10 @@ def item_data(instance: Instance, subset: Subset) -> dict[str, Any]:
     return data
 
 
+def strip_of(instance: Instance) -> str | None:
+    return item_data(instance, frozenset(["image"]))["image"] if "image" in instance.parts else None
+
+
 def order_of(lease: Lease) -> list[int]:
     """This person's order of the options, the same at each reload. Annotators never learn the study's uid."""
     seed = f"{lease.annotator.study.uid}:{lease.annotator.pk}:{lease.item.pk}"

@@ -15,7 +15,7 @@ from stumper._home import Home
 from stumper._instances import USED_FOR, Digest, Name, SourceKind
 from stumper_plugin.modality import excerpts
 from stumper_plugin.modality.extend import refits
-from stumper_plugin.modality.models import Output
+from stumper_plugin.modality.models import Instance, Output
 from stumper_plugin.modality.study import has_begun
 from stumper_plugin.models import Study
 
@@ -27,8 +27,11 @@ class Sources(BaseModel):
     sources: dict[SourceKind, Digest]
 
 
-def wanted(study: Study, after: int, everything: bool) -> list[dict[str, Any]]:
-    needy = study.instances.filter(Q(answer__isnull=False) if everything else Q(sampled=True))
+def wanted(study: Study, after: int, which: str) -> list[dict[str, Any]]:
+    needs = {"sample": Q(sampled=True), "all": Q(answer__isnull=False), "checks": Q(pool=Instance.CHECK)}
+    needy = (Instance.with_checks if which == "checks" else Instance.objects).filter(
+        needs[which], study=study
+    )
     clips = study.clips.filter(pk__in=needy.values("clip"), pk__gt=after)
     page = clips.order_by("pk").values("id", "name", "sources")[:PAGE]
     names = Counter(name.rpartition("/")[2] for name in study.clips.values_list("name", flat=True))
@@ -67,4 +70,5 @@ def attach(study: Study, sent: Sources) -> list[str]:
             excerpts.discard(instance)
     cut = {modality for parts in sampled.values_list("parts", flat=True) for modality in parts}
     excerpts.ask_for(sampled)
+    excerpts.ask_for(Instance.with_checks.filter(clip=clip, pool=Instance.CHECK))
     return [kind for kind in replaced if cut & USED_FOR[kind]]

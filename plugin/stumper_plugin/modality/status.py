@@ -56,7 +56,7 @@ def _groups(study: Study) -> list[dict[str, Any]]:
     ballots = Ballot.objects.filter(item__stage__study=study)
     for name, solvable, filtered in ballots.values_list("item__stage__name", "solvable", "filtered"):
         outcomes[name]["filtered" if filtered else _OUTCOMES[solvable]] += 1
-    picks = Pick.objects.filter(ballot__in=ballots)
+    picks = Pick.objects.filter(ballot__in=ballots, vote__excluded=False)
     votes, members = (
         Counter(picks.values_list("ballot__item__stage__name", "seen_before")),
         groups.members(study),

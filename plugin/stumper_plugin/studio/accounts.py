@@ -62,11 +62,12 @@ def organization_of(user: Any) -> int:
     return int(user.active_organization_id)
 
 
-class AccessToken(BaseAuthentication):
-    """Accepts the user whom Label Studio's middleware found by token, and no cookie."""
+class ManagerLogin(BaseAuthentication):
+    """Accepts a token. A cookie counts only beside a header that no other site's page can send."""
 
     def authenticate(self, request: Request) -> tuple[Any, None] | None:
-        return (request._request.user, None) if getattr(request._request, "is_jwt", False) else None
+        meant = getattr(request._request, "is_jwt", False) or "X-Stumper-Dashboard" in request.headers
+        return (request._request.user, None) if meant and request._request.user.is_authenticated else None
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"

@@ -3,6 +3,7 @@
 Rows are inserted directly: the stock `save` recounts a whole project under one lock.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.db.models import F, Max
@@ -40,8 +41,8 @@ def delete_task(task_id: int) -> None:
     Task.delete_tasks_without_signals_from_task_ids([task_id])
 
 
-def mark_labeled(task_id: int, labeled: bool) -> None:
-    Task.objects.filter(pk=task_id).update(is_labeled=labeled)
+def mark_labeled(task_ids: Iterable[int], labeled: bool) -> None:
+    Task.objects.filter(pk__in=task_ids).update(is_labeled=labeled)
 
 
 def create_annotation(
@@ -71,3 +72,19 @@ def set_prediction(project_id: int, task_id: int, prediction: dict[str, Any]) ->
     if Task.objects.filter(pk=task_id, project_id=project_id).update(total_predictions=1):
         Prediction.objects.bulk_create([Prediction(project_id=project_id, task_id=task_id, **prediction)])
         Project.objects.filter(pk=project_id).update(model_version=prediction["model_version"])
+
+
+def unused_task_id(project_id: int) -> int:
+    """An id like any task's. Neither database gives one out twice."""
+    delete_task(task_id := create_task(project_id, {}, overlap=1))
+    return task_id
+
+
+def set_task_data(task_id: int, data: dict[str, Any]) -> None:
+    Task.objects.filter(pk=task_id).update(data=data)
+
+
+def delete_annotations(user_id: int) -> None:
+    own = Annotation.objects.filter(completed_by_id=user_id)
+    Task.objects.filter(pk__in=own.values("task")).update(total_annotations=F("total_annotations") - 1)
+    own._raw_delete(own.db)

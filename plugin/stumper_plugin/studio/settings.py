@@ -40,7 +40,11 @@ for _module in ("core.settings.base", "core.settings.label_studio"):
     _stock = vars(import_module(_module))
     globals().update({name: value for name, value in _stock.items() if name.isupper()})
 
-INSTALLED_APPS = [*_stock["INSTALLED_APPS"], "stumper_plugin", *(f"stumper_plugin.{kind}" for kind in KINDS)]
+INSTALLED_APPS = [
+    *_stock["INSTALLED_APPS"],
+    "stumper_plugin",
+    *(f"stumper_plugin.{app}" for app in ("crowd", *KINDS)),
+]
 MIDDLEWARE = [
     *_stock["MIDDLEWARE"],
     "stumper_plugin.studio.protection.ProjectProtection",
@@ -53,6 +57,9 @@ MIDDLEWARE.insert(
     MIDDLEWARE.index("jwt_auth.middleware.JWTAuthenticationMiddleware") + 1,
     "stumper_plugin.annotator.guard.Guard",
 )
+TEMPLATES = [
+    {**each, "DIRS": [Path(__file__).with_name("templates"), *each["DIRS"]]} for each in _stock["TEMPLATES"]
+]
 ROOT_URLCONF = "stumper_plugin.studio.urls"
 # Cookies ignore ports, so the stock name would log people out of another Label Studio on the same host.
 SESSION_COOKIE_NAME = "stumper_session"

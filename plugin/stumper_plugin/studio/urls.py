@@ -4,6 +4,7 @@ from core.urls import urlpatterns as stock
 from django.contrib.auth.decorators import login_required
 from django.http import JsonResponse
 from django.urls import include, path, re_path
+from django.views.generic import RedirectView
 
 from stumper_plugin.annotator.replies import signed_out
 from stumper_plugin.annotator.urls import public
@@ -20,6 +21,8 @@ urlpatterns = [
     *public,
     path("stumper/media/<file_name>", views.medium_for_data_manager),
     path("stumper/media/<int:medium_id>/<file_name>", views.medium_for_data_manager),
+    path("stumper/dashboard/", include("stumper_plugin.dashboard.urls")),
+    path("stumper/dashboard", RedirectView.as_view(url="/stumper/dashboard/")),
     re_path(r"^stumper/", signed_out),
     path("api/stumper/", include("stumper_plugin.manager.urls")),
     # The stock view fetches its tips from GitHub.

@@ -66,7 +66,7 @@ def note_settled(item: Item) -> None:
     if (settled := not has_live_slots(item)) != item.settled:
         item.settled = settled
         item.save(update_fields=["settled"])
-        projects.mark_labeled(item.task_id, settled)
+        projects.mark_labeled([item.task_id], settled)
 
 
 def close_slots(slots: QuerySet[Slot]) -> None:
@@ -101,3 +101,13 @@ def has_live_slots(item: Item) -> bool:
 def mark_due(item: Item) -> None:
     Item.objects.filter(pk=item.pk).update(due_at=timezone.now())
     transaction.on_commit(partial(queues.wake, item.pk))
+
+
+def mark_all_due(many: QuerySet[Item]) -> None:
+    """The sweep wakes the workers for these, however many there are."""
+    many.update(due_at=timezone.now())
+
+
+def reopen(many: QuerySet[Item]) -> None:
+    projects.mark_labeled(many.values_list("task_id", flat=True), False)
+    many.update(due_at=timezone.now(), settled=False, reopened=True)

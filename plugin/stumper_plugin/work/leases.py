@@ -7,17 +7,19 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from stumper_plugin.errors import Refused
+from stumper_plugin.crowd import ledger
+from stumper_plugin.errors import Refused, already_left
 from stumper_plugin.kinds import Lease, rules_of
 from stumper_plugin.models import Annotator, Exposure, Slot
 from stumper_plugin.work.items import lock_item, release
 
 
 def lock_annotator(annotator: Annotator) -> None:
-    """Puts one person's double clicks and second tabs in single file."""
+    """Puts one person's double clicks and second tabs in single file, and reads their row afresh."""
     same_link = Annotator.objects.filter(pk=annotator.pk, link_digest=annotator.link_digest)
-    if not same_link.select_for_update(no_key=True).values("pk"):
+    if (now := same_link.select_for_update(no_key=True).values().first()) is None:
         raise Refused(403, "signed_out", "Your link no longer works.")
+    vars(annotator).update(now)
 
 
 def held_slot(annotator: Annotator) -> Slot | None:
@@ -62,14 +64,15 @@ def holding(annotator: Annotator, task_id: int) -> Iterator[Lease]:
         if exposure is None:
             raise Refused(403, "not_yours", "This is not your task.")
         if exposure.state != Exposure.State.OPEN:
-            raise Refused(409, "gone", "You have already left this task, perhaps in another tab.")
+            raise already_left()
+        ledger.tick(annotator)
         yield renew(annotator, exposure.item_id) or _take_again(annotator, exposure)
 
 
 def _take_again(annotator: Annotator, exposure: Exposure) -> Lease:
     """Work done after a lease ran out still counts, if the item has room for it."""
     free = exposure.item.slots.filter(state=Slot.State.OPEN).select_for_update(no_key=True, skip_locked=True)
-    if held_slot(annotator) or (slot := free.first()) is None:
+    if not annotator.may_work or held_slot(annotator) or (slot := free.first()) is None:
         raise Refused(
             409, "gone", "Your time on this task ran out and it is no longer open, so this was not saved."
         )

@@ -16,6 +16,12 @@ def current_round(study: Study) -> Round | None:
     return study.rounds.filter(finished_at=None).order_by("number").first()
 
 
+def _with_reopened_work(study: Study) -> Round | None:
+    """A finished round in which excluded votes wait to be replaced."""
+    waiting = Slot.objects.filter(stage__study=study, state=Slot.State.OPEN).values("item__round")
+    return study.rounds.filter(pk__in=waiting, number__gt=0).order_by("number").first()
+
+
 @transaction.atomic
 def settle(item_id: int) -> None:
     """Draws the consequences of an item's votes, and ends the round after its last item."""
@@ -62,13 +68,13 @@ def advance(
     """Closes the first stage that still has work, and says what that leaves out."""
     study.lock()
     study.check_stage(expected, "stage")
-    round = current_round(study)
+    round = current_round(study) or _with_reopened_work(study)
     if round is None:
         why = kind_of(study.settings).why_idle(study)
         raise Refused(409, "no_round", f"{study.name} has no running round. {why}")
     if expected_round not in (None, round.number):
         raise Refused(409, "other_round", f"the running round is {round.number}, and not {expected_round}")
-    unclosed = study.stages.filter(position__gte=round.closed_stages)
+    unclosed = study.stages.filter(position__gte=0 if round.finished_at else round.closed_stages)
     stage = unclosed.filter(items__round=round, items__slots__state__in=Slot.LIVE).first()
     if stage is None and Slot.objects.filter(item__round=round, state=Slot.State.LEASED).exists():
         # Only tasks of a closed stage hold the round up.
@@ -89,9 +95,10 @@ def advance(
         slots_in_progress=Count("pk", filter=Q(state=Slot.State.LEASED)),
     )
     if not dry_run:
-        Round.objects.filter(pk=round.pk).update(closed_stages=stage.position + 1)
-        # The sweep wakes the workers for these, however many there are.
-        Item.objects.filter(round=round, stage__in=together, settled=False).update(due_at=timezone.now())
+        Round.objects.filter(pk=round.pk).update(closed_stages=max(round.closed_stages, stage.position + 1))
+        closed = Item.objects.filter(round=round, stage__in=together)
+        closed.filter(reopened=True).update(reopened=False)
+        items.mark_all_due(closed.filter(settled=False))
         items.close_slots(slots)
         _end_if_complete(study)
     ends_round = not unclosed.filter(position__gt=stage.position).exists()

@@ -7,6 +7,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ("stumper", "0001_initial"),
+        ("stumper_crowd", "0001_initial"),
     ]
 
     operations = [
@@ -114,6 +115,7 @@ class Migration(migrations.Migration):
                             ("confirmed", "Confirmed"),
                             ("refuted", "Refuted"),
                             ("dropped", "Dropped"),
+                            ("excluded", "Excluded"),
                         ],
                         default="pending",
                         max_length=10,
@@ -137,6 +139,39 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="claim",
                         to="stumper.item",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ImageCheck",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                ("question", models.TextField()),
+                ("accepted", models.JSONField()),
+                (
+                    "claim",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="as_check",
+                        to="stumper_adversarial.claim",
+                    ),
+                ),
+                (
+                    "known",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="on_image",
+                        to="stumper_crowd.check",
                     ),
                 ),
             ],

@@ -64,8 +64,9 @@ class Reviewing(StageRules):
         # The form is filled in already, so a second Enter would pass for a review of the next question.
         if vote.seconds < _FEWEST_SECONDS and not lease.annotator.simulated:
             raise Refused(422, "too_quick", "Go through the clip and check the ticks before you submit.")
-        Review.objects.filter(item=lease.item).update(vote=vote)
+        Review.objects.filter(item=lease.item, vote=None).update(vote=vote)
         return {f"by_{name}": word for name, word in vote.data.items()}
 
     def settle(self, item: Item) -> None:
+        reviews.settle(item)
         refits.request(item.stage.study)

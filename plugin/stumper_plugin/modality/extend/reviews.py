@@ -77,7 +77,7 @@ def annotate(study: Study, predictions: dict[int, dict[str, Any]]) -> None:
         if review.item_id is not None:
             item = items.lock_item(review.item_id)
             # Serving a task locks its slot, and not its item.
-            if item.slots.select_for_update(no_key=True).get().state != Slot.State.OPEN:
+            if Slot.State.LEASED in [each.state for each in item.slots.select_for_update(no_key=True)]:
                 continue
         if prediction := predictions[review.instance_id]:
             review.prediction = prediction
@@ -107,6 +107,13 @@ def publish(review: Review) -> None:
         Item.objects.filter(pk=review.item.pk).update(rank=rank)
         review.item.slots.update(rank=rank)
         projects.set_prediction(stage.project_id, review.item.task_id, prediction)
+
+
+def settle(item: Item) -> None:
+    """An excluded reviewer is replaced."""
+    vote = item.votes.filter(excluded=False).order_by("pk").first()
+    Review.objects.filter(item=item).update(vote=vote)
+    items.keep_live(item, int(vote is None))
 
 
 def predicted(prediction: dict[str, Any]) -> dict[str, float]:

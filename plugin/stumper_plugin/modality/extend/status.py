@@ -46,9 +46,6 @@ def warnings(study: Study, found: dict[str, Any]) -> list[str]:
         said.append("The sensitive sample waits until half of the unsampled questions are scored.")
     if found["forests"] and found["forests"]["failure"]:
         said.append(f"Refitting the forests failed, and will be tried again: {found['forests']['failure']}")
-    if (
-        found["reviews"]["open"]
-        and not study.annotators.filter(role=reviews.STAGE).exclude(link_digest="").exists()
-    ):
+    if found["reviews"]["open"] and not study.willing().filter(role=reviews.STAGE).exists():
         said.append("Reviews are open, and nobody has that role. Use `stumper invite --role review`.")
     return said

@@ -10,6 +10,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ("stumper", "0001_initial"),
+        ("stumper_crowd", "0001_initial"),
     ]
 
     operations = [
@@ -123,6 +124,36 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="instances",
                         to="stumper.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ClipCheck",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                (
+                    "known",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="on_clip",
+                        to="stumper_crowd.check",
+                    ),
+                ),
+                (
+                    "instance",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="as_check",
+                        to="stumper_modality.instance",
                     ),
                 ),
             ],
@@ -432,6 +463,29 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="chunks",
                         to="stumper_modality.run",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Solver",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                ("group", models.CharField(max_length=40)),
+                (
+                    "clip_check",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="solvers",
+                        to="stumper_modality.clipcheck",
                     ),
                 ),
             ],

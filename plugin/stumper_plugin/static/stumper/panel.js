@@ -28,6 +28,7 @@ export class Panel {
       this.say("");
       this.saveDraft();
     });
+    this.part("progress").textContent = task.stumper.progress.join(" · ");
     this.part("skip").addEventListener("click", () => this.run(() => this.#end({ was_cancelled: true })));
     this.part("go-on").addEventListener("click", () => this.run(() => moveOn("")));
   }

@@ -1,0 +1,83 @@
+"""What the dashboard shows of an adversarial study."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from django.db.models import QuerySet
+
+from stumper import InputError
+from stumper_plugin.adversarial import evaluating, versions
+from stumper_plugin.adversarial.models import Claim
+from stumper_plugin.adversarial.records import all_records
+from stumper_plugin.crowd.contract import Bars, Board
+from stumper_plugin.models import Item, Study
+
+_REASONS = {
+    "low_confidence": "Too few confident answers",
+    "no_agreement": "No agreement",
+    "flagged_invalid": "Flagged as invalid",
+    "too_few_answers": "Closed before it had all its answers",
+}
+_CONFIDENCE = {"yes": "", "maybe": " (maybe)", "no": " (not confident)"}
+_OUTCOMES = ("confirmed", "refuted", "dropped", "pending")
+
+
+class AdversarialBoard(Board):
+    def charts(self, status: dict[str, Any]) -> list[Bars]:
+        total: Counter[str] = Counter()
+        by_round = {}
+        for round in status["rounds"]:
+            total.update(counts := round["questions"])
+            outcomes = {name: counts[name] for name in _OUTCOMES}
+            by_round[f"Round {round['number']}"] = outcomes | {
+                "no claim": counts["asked"] - counts["claimed"]
+            }
+        funnel = {
+            "Asked": total["asked"],
+            "Claimed": total["claimed"],
+            "Verified": total["confirmed"] + total["refuted"],
+            "Confirmed": total["confirmed"],
+        }
+        return [
+            Bars("Questions", {name: {"": count} for name, count in funnel.items()}),
+            Bars("Questions by round", by_round),
+        ]
+
+    def card(self, item: Item) -> dict[str, Any]:
+        if (claim := Claim.objects.filter(item=item).select_related("attempt__vote").first()) is None:
+            return {"title": f"Image {item.medium.number}", "image": item.medium.url}
+        assert claim.attempt.vote is not None
+        votes = [claim.attempt.vote, *item.votes.filter(excluded=False).order_by("pk")]
+        return {
+            "title": claim.attempt.question,
+            "image": item.medium.url,
+            "reasons": [_REASONS[each] for each in claim.drop_reasons],
+            "notes": [f"Round {item.round.number}. The model said: {claim.attempt.model_answer}"],
+            "answers": [
+                each.data["answer"] + _CONFIDENCE[each.data["confidence"]]
+                if "answer" in each.data
+                else "flag"
+                for each in votes
+                if each.data
+            ],
+        }
+
+    def dropped(self, study: Study) -> QuerySet[Item]:
+        return Item.objects.filter(stage__study=study, claim__status=Claim.Status.DROPPED)
+
+    def models(self, study: Study) -> dict[str, Any]:
+        return {"versions": [versions.describe(each) for each in versions.numbered(study)]}
+
+    def prepare_report(self, study: Study) -> None:
+        if not study.rounds.exists():
+            raise InputError(f"{study.name} has no images yet, so there is nothing to report")
+        evaluating.on_request(study, evaluating.Wanted())
+
+    def write_report(self, study: Study, status: dict[str, Any], out: Path) -> None:
+        # Only the worker needs matplotlib.
+        from stumper._report.build import write_report
+
+        evaluation = evaluating.results(study)
+        evaluation["versions"] = [each for each in evaluation["versions"] if each["in_pool"]]
+        write_report(out, status, list(all_records(study)), evaluation, study.settings.seed)

@@ -1,0 +1,70 @@
+"""What follows when votes are excluded or come back. The caller has locked the study."""
+
+import secrets
+
+from django.db.models import Max, Q, QuerySet
+
+from stumper_plugin.adversarial import retraining
+from stumper_plugin.adversarial.models import Claim, ImageCheck
+from stumper_plugin.adversarial.study import VERIFY, WRITE
+from stumper_plugin.crowd import checks
+from stumper_plugin.models import Annotator, Item, Round, Study, Vote
+from stumper_plugin.studio import projects
+from stumper_plugin.work import items, jobs
+
+ERASED = "(erased)"
+
+
+def trained_through(study: Study) -> int:
+    trained = study.versions.filter(whole_round=True).values_list("manifest__through_round", flat=True)
+    return int(max(trained, default=0))
+
+
+def recount(study: Study, votes: QuerySet[Vote]) -> None:
+    """Takes the labels away at once. A worker then opens the slots that are needed, or decides again."""
+    _reopen_last_round(study, votes)
+    questions = [
+        *votes.filter(item__stage__name=VERIFY).values_list("item", flat=True),
+        *Claim.objects.filter(attempt__vote__in=votes).values_list("item", flat=True),
+    ]
+    claims = Claim.objects.filter(item__in=questions)
+    # One that a manager left short of answers gets no more.
+    cut_short = {
+        pk for pk, reasons in claims.values_list("item", "drop_reasons") if "too_few_answers" in reasons
+    }
+    items.reopen(Item.objects.filter(pk__in=set(questions) - cut_short))
+    items.mark_all_due(Item.objects.filter(pk__in=cut_short))
+    claims.update(status=Claim.Status.PENDING, label="", tied=False, split="", drop_reasons=[])
+    # A new writer must meet the models of the image's own round.
+    images = Item.objects.filter(pk__in=votes.filter(item__stage__name=WRITE).values("item"))
+    items.mark_all_due(images)
+    items.reopen(images.filter(round__finished_at=None, round__closed_stages=0))
+
+
+def _reopen_last_round(study: Study, votes: QuerySet[Vote]) -> None:
+    """Training that has begun has read the old votes. It waits for the new ones, or else starts again."""
+    last = study.rounds.aggregate(last=Max("number"))["last"]
+    ended = study.rounds.filter(number=last, number__gt=trained_through(study), finished_at__isnull=False)
+    reopened = ended.filter(Q(closed_stages__lt=2), pk__in=votes.values("item__round"))
+    reopens = Round.objects.filter(pk__in=reopened).update(finished_at=None, full=True)
+    for job in list(jobs.active(study).filter(purpose=retraining.PURPOSE)):
+        jobs.cancel(study.jobs.filter(pk=job.pk))
+        if not reopens:
+            jobs.request(study, job.round, job.purpose, job.ends_round)
+
+
+def forget(annotator: Annotator) -> None:
+    for own in ImageCheck.objects.filter(claim__attempt__annotator=annotator):
+        own.question = ERASED
+        own.save()
+        checks.set_retired(own.known, True)
+        for trial in own.known.trials.all():
+            trial.data["question"] = ERASED
+            trial.save(update_fields=["data"])
+    for item in Item.objects.filter(claim__attempt__annotator=annotator):
+        item.data["question"] = ERASED
+        item.save(update_fields=["data"])
+        projects.set_task_data(item.task_id, item.data)
+    for attempt in annotator.attempts.all():
+        attempt.question, attempt.model_answer, attempt.question_digest = ERASED, "", secrets.token_hex(32)
+        attempt.save()

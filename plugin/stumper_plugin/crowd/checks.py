@@ -1,0 +1,69 @@
+"""A study's stock of checks. Callers that change it lock the study."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet
+
+from stumper import InputError
+from stumper_plugin.crowd.models import Check
+from stumper_plugin.kinds import kind_of
+from stumper_plugin.models import Study, digest_of
+from stumper_plugin.studio import projects
+
+PAGE = 500
+
+
+def key_of(*asked: object) -> str:
+    return digest_of(repr(asked))
+
+
+def create(study: Study, key: str, promoted: bool, image: str = "") -> Check:
+    task_id = projects.unused_task_id(study.stages.all()[0].project_id)
+    return Check.objects.create(study=study, key=key, task_id=task_id, promoted=promoted, image=image)
+
+
+def regrade(check: Check) -> None:
+    """After its accepted answers have changed. Nobody is let in or resumed by that: a manager decides."""
+    checker = kind_of(check.study.settings).checker
+    for trial in check.trials.filter(sent__isnull=False, seen_before=False):
+        trial.correct = None if check.retired else checker.is_right(check, trial.answer)
+        trial.save(update_fields=["correct"])
+
+
+def set_retired(check: Check, retired: bool) -> None:
+    check.retired = retired
+    check.save(update_fields=["retired"])
+    regrade(check)
+
+
+@transaction.atomic
+def retire(study: Study, check_id: int) -> dict[str, Any]:
+    study.lock()
+    if (check := study.checks.filter(pk=check_id).first()) is None:
+        raise InputError(f"{study.name} has no check {check_id}; `stumper checks list` shows them")
+    set_retired(check, True)
+    return describe(study, study.checks.filter(pk=check_id))[0]
+
+
+@transaction.atomic
+def promote(study: Study, most: int) -> dict[str, int]:
+    study.lock()
+    added = kind_of(study.settings).checker.promote(study, most)
+    return {"added": added, "checks": study.checks.filter(retired=False).count()}
+
+
+def describe(study: Study, checks: QuerySet[Check]) -> list[dict[str, Any]]:
+    checker = kind_of(study.settings).checker
+    counted = checks.annotate(
+        scored=Count("trials", filter=Q(trials__correct__isnull=False)),
+        right=Count("trials", filter=Q(trials__correct=True)),
+    )
+    return [
+        {
+            "id": check.pk,
+            **checker.describe(check),
+            **{name: getattr(check, name) for name in ("promoted", "retired", "scored", "right")},
+        }
+        for check in counted.order_by("pk")[:PAGE]
+    ]

@@ -1,0 +1,89 @@
+"""What a kind of study supplies for its checks and for the dashboard."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+
+from stumper_plugin.crowd.models import Check, Trial
+from stumper_plugin.models import Annotator, Item, Stage, Study
+
+
+class Given(NamedTuple):
+    """What a person said on a check."""
+
+    answer: str
+    sure: bool
+    seen_before: bool = False
+
+
+class Checker(ABC):
+    @abstractmethod
+    def open_to(self, annotator: Annotator, stage: Stage) -> QuerySet[Check]:
+        """Those that are fair to this person in a stage that has checks, and give nothing away to them."""
+
+    def qualifying_stage(self, stage: Stage) -> Stage:
+        """Where someone qualifies whose work is in this stage."""
+        return stage
+
+    @abstractmethod
+    def serve(self, trial: Trial) -> None:
+        """Fills in what the page gets, and bars the person from whatever it gives away."""
+
+    @abstractmethod
+    def read(self, trial: Trial, sent: dict[str, Any]) -> Given:
+        """Takes the stage's form, and refuses what the stage would refuse."""
+
+    @abstractmethod
+    def is_right(self, check: Check, answer: str) -> bool: ...
+
+    @abstractmethod
+    def describe(self, check: Check) -> dict[str, Any]:
+        """Its `question`, its `accepted` answers and its `image`, for managers."""
+
+    @abstractmethod
+    def promote(self, study: Study, most: int) -> int:
+        """Makes checks of items on which the crowd was unanimous. Returns how many."""
+
+    def warnings(self, study: Study) -> list[str]:
+        return []
+
+
+class Bars(NamedTuple):
+    title: str
+    # Each row's parts, which are drawn end to end.
+    rows: dict[str, dict[str, int]]
+
+
+class Board(ABC):
+    """A card shows an item: its `title`, `image`, `reasons`, `notes` and `answers`."""
+
+    @abstractmethod
+    def charts(self, status: dict[str, Any]) -> list[Bars]:
+        """The funnel comes first."""
+
+    @abstractmethod
+    def card(self, item: Item) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def dropped(self, study: Study) -> QuerySet[Item]: ...
+
+    @abstractmethod
+    def models(self, study: Study) -> dict[str, Any]:
+        """The context for the kind's `models.html`."""
+
+    def failures(self, study: Study) -> list[str]:
+        """Failed work that is no `Job`."""
+        return []
+
+    def retry(self, study: Study) -> None:
+        """Starts that work again."""
+        return
+
+    @abstractmethod
+    def prepare_report(self, study: Study) -> None:
+        """Queues any job that the report waits for, or raises if there is nothing to report."""
+
+    @abstractmethod
+    def write_report(self, study: Study, status: dict[str, Any], out: Path) -> None: ...

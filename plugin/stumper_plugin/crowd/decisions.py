@@ -1,0 +1,134 @@
+"""What a manager decides about one person. Each is safe to repeat."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Sum
+
+from stumper import InputError
+from stumper._rules import money
+from stumper._validation import Strict
+from stumper_plugin.crowd import people
+from stumper_plugin.crowd.models import Trial
+from stumper_plugin.kinds import kind_of
+from stumper_plugin.models import Annotator, Study
+from stumper_plugin.studio import projects
+from stumper_plugin.work import leases
+
+_BY_HAND = "a manager's decision"
+
+
+class Options(Strict):
+    trained_rounds: bool = False
+    keep_answers: bool = False
+    unpaid: bool = False
+
+
+def approve(annotator: Annotator, options: Options) -> None:
+    annotator.qualification, annotator.rejection = Annotator.Qualification.PASSED, ""
+
+
+def reject(annotator: Annotator, options: Options) -> None:
+    if annotator.votes.exists():
+        raise InputError(f"{annotator.name} has already worked; pause or exclude them")
+    annotator.qualification = Annotator.Qualification.FAILED
+    annotator.rejection = annotator.rejection or _BY_HAND
+    _take_task_away(annotator)
+
+
+def pause(annotator: Annotator, options: Options) -> None:
+    """They may finish the task that they hold."""
+    annotator.paused = annotator.paused or _BY_HAND
+
+
+def resume(annotator: Annotator, options: Options) -> None:
+    if annotator.excluded:
+        raise InputError(f"{annotator.name} is excluded; include them first")
+    if annotator.paused:
+        annotator.trials.exclude(state=Trial.State.OPEN).update(forgiven=True)
+        # The extra checks of a beginner come again.
+        annotator.paused, annotator.position = "", 0
+
+
+def exclude(annotator: Annotator, options: Options) -> dict[str, Any]:
+    _take_task_away(annotator)
+    return _set_excluded(annotator, True, options.trained_rounds)
+
+
+def include(annotator: Annotator, options: Options) -> dict[str, Any]:
+    return _set_excluded(annotator, False, options.trained_rounds)
+
+
+def _set_excluded(annotator: Annotator, excluded: bool, trained_rounds: bool) -> dict[str, Any]:
+    study, kind = annotator.study, kind_of(annotator.study.settings)
+    trained = study.rounds.filter(number__range=(1, kind.trained_through(study)))
+    touched = list(trained.filter(pk__in=annotator.votes.values("item__round")).order_by("number"))
+    if annotator.excluded != excluded:
+        for round in touched:
+            # Undoing it makes the round what it was when the model was trained.
+            round.affected_by = sorted({*round.affected_by} ^ {annotator.pseudonym})
+            round.save(update_fields=["affected_by"])
+    annotator.excluded = excluded
+    annotator.save(update_fields=["excluded"])
+    votes = annotator.votes.exclude(excluded=excluded)
+    kept = 0 if trained_rounds else votes.filter(item__round__in=touched).count()
+    if not trained_rounds:
+        votes = votes.exclude(item__round__in=touched)
+    changed = list(votes.values_list("pk", flat=True))
+    for start in range(0, len(changed), 500):
+        batch = annotator.votes.filter(pk__in=changed[start : start + 500])
+        batch.update(excluded=excluded)
+        kind.recount(study, batch)
+    return {
+        "votes_changed": len(changed),
+        "votes_in_trained_rounds": kept,
+        "affected_rounds": [each.number for each in touched if annotator.pseudonym in each.affected_by],
+    }
+
+
+def erase(annotator: Annotator, options: Options) -> dict[str, Any]:
+    """The row stays, under its pseudonym, since slots and payouts refer to it."""
+    listed = annotator.payments.aggregate(total=Sum("amount", default=0))["total"]
+    if (owed := money.payable(people.earned_by(annotator)[1], int(listed))) and not options.unpaid:
+        amount = money.shown(owed / money.UNITS, annotator.study.settings.pay.currency)
+        raise InputError(
+            f"{annotator.name} is owed {amount}, and could not be paid afterwards; "
+            "make a payout first, or pass --unpaid"
+        )
+    _take_task_away(annotator)
+    result = {}
+    if not options.keep_answers:
+        result = _set_excluded(annotator, True, trained_rounds=True)
+        kind_of(annotator.study.settings).forget(annotator)
+        annotator.votes.update(data={}, annotation_id=None)
+        projects.delete_annotations(annotator.user_id)
+    annotator.trials.all().delete()
+    annotator.consents.all().delete()
+    annotator.visits.update(platform_study="", submission="", code="")
+    annotator.name, annotator.platform, annotator.link_digest = annotator.pseudonym, "", ""
+    annotator.erased = True
+    return result
+
+
+def _take_task_away(annotator: Annotator) -> None:
+    leases.give_back(annotator)
+    annotator.trials.filter(state=Trial.State.OPEN).delete()
+
+
+_ALL: tuple[Callable[[Annotator, Options], dict[str, Any] | None], ...] = (
+    *(approve, reject, pause, resume, exclude, include, erase),
+)
+ACTIONS = {each.__name__: each for each in _ALL}
+
+
+def decide(study: Study, name: str, action: str, options: Options) -> dict[str, Any]:
+    with transaction.atomic():
+        study.lock()
+        annotator = people.named(study, name)
+        leases.lock_annotator(annotator)
+        if annotator.erased and action not in ("exclude", "erase"):
+            raise InputError(f"{annotator.name} has been erased")
+        result = ACTIONS[action](annotator, options)
+        annotator.save()
+    return {**people.identity(annotator), "state": annotator.state, **(result or {})}

@@ -1,0 +1,113 @@
+"""What is owed, and payouts. Each lists what has been earned less what has been listed before."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, Max, Sum
+
+from stumper import InputError
+from stumper._formats.bonus_files import bonus_files
+from stumper._rules import estimate, money
+from stumper_plugin.crowd import people
+from stumper_plugin.crowd.models import Payment, Payout, Tally, Visit
+from stumper_plugin.kinds import kind_of
+from stumper_plugin.models import Study
+
+# With fewer tasks in a stage, the estimate keeps to its assumption.
+_FEWEST_TO_MEASURE = 30
+
+
+def overview(study: Study, everyone: list[people.Person]) -> dict[str, Any]:
+    paid = ("earned", "rewards", "owed")
+    counted = study.payouts.annotate(people=Count("payments"), total=Sum("payments__amount"))
+    shown = ("name", "pseudonym", "state", "tasks_done", "checks_done", "successes", "active_seconds")
+    return {
+        "currency": study.settings.pay.currency,
+        "hourly_floor": study.settings.pay.hourly_floor,
+        **{name: round(sum(each[name] for each in everyone), 4) for name in paid},
+        "active_hours": round(sum(each["active_seconds"] for each in everyone) / 3600, 2),
+        "people": [
+            {name: each[name] for name in (*shown, *paid, "hourly_wage", "below_floor")} for each in everyone
+        ],
+        "payouts": [
+            {
+                "number": each.number,
+                "created_at": each.created_at,
+                "people": each.people,
+                "total": int(each.total) / money.UNITS,
+            }
+            for each in counted.order_by("number")
+        ],
+    }
+
+
+@transaction.atomic
+def create(study: Study, without_excluded: bool) -> dict[str, Any]:
+    study.lock()
+    passed_over = {"erased", "excluded"} if without_excluded else {"erased"}
+    owed = {
+        each["pseudonym"]: money.units(each["owed"])
+        for each in people.listing(study)
+        if each["owed"] and each["state"] not in passed_over
+    }
+    last = study.payouts.aggregate(last=Max("number", default=0))["last"]
+    if not owed:
+        hint = f"; `--number {last}` writes the last payout again" if last else ""
+        if not study.settings.pay.is_set:
+            hint = ", since the study file has no rates under `pay`"
+        raise InputError(f"nobody is owed anything{hint}")
+    payout = Payout.objects.create(study=study, number=last + 1, currency=study.settings.pay.currency)
+    visits = Visit.objects.filter(annotator__study=study).order_by("pk")
+    latest = dict(visits.values_list("annotator", "pk"))
+    Payment.objects.bulk_create(
+        Payment(payout=payout, annotator_id=pk, visit_id=latest.get(pk), amount=owed[pseudonym])
+        for pk, pseudonym in study.annotators.order_by("pk").values_list("pk", "pseudonym")
+        if pseudonym in owed
+    )
+    return describe(study, payout.number)
+
+
+def describe(study: Study, number: int) -> dict[str, Any]:
+    """With the text of its files, by name."""
+    if (payout := study.payouts.filter(number=number).first()) is None:
+        raise InputError(f"{study.name} has no payout {number}; `stumper pay` lists them")
+    payments: list[dict[str, Any]] = [
+        {
+            "name": each.annotator.name,
+            "platform": each.annotator.platform,
+            "study": each.visit.platform_study if each.visit else "",
+            "submission": each.visit.submission if each.visit else "",
+            "amount": each.amount / money.UNITS,
+        }
+        for each in payout.payments.select_related("annotator", "visit").order_by("pk")
+    ]
+    return {
+        "number": number,
+        "currency": payout.currency,
+        "people": len(payments),
+        "total": round(sum(each["amount"] for each in payments), 2),
+        "files": bonus_files(number, payments),
+    }
+
+
+def forecast(study: Study, size: int | None, seconds: dict[str, float]) -> dict[str, Any]:
+    """A stage's time is the one given, or else what people have taken, or else the kind's assumption."""
+    work = kind_of(study.settings).workload(study, size)
+    if unknown := sorted(seconds.keys() - work.stages.keys()):
+        raise InputError(f"the stage must be {' or '.join(work.stages)}, not {unknown[0]!r}")
+    tallies = Tally.objects.filter(stage__study=study, annotator__simulated=False).values_list("stage__name")
+    measured = {
+        name: time / tasks
+        for name, tasks, time in tallies.annotate(Sum("tasks"), Sum("seconds"))
+        if tasks >= _FEWEST_TO_MEASURE and time
+    }
+    sources = dict.fromkeys(measured, "measured") | dict.fromkeys(seconds, "given")
+    stages = {
+        name: load._replace(seconds=(measured | seconds).get(name, load.seconds))
+        for name, load in work.stages.items()
+    }
+    with_checks = study.checks.filter(retired=False).exists()
+    found = estimate.estimate(work._replace(stages=stages), study.settings, with_checks)
+    for stage in found["stages"]:
+        stage["seconds_are"] = sources.get(stage["name"], "assumed")
+    return found | {"hourly_floor": study.settings.pay.hourly_floor}

@@ -1,0 +1,197 @@
+"""Each person's figures, from the running sums."""
+
+from collections import Counter, defaultdict
+from statistics import median
+from typing import Any
+
+from django.db.models import Count, Q, QuerySet, Sum
+
+from stumper import InputError
+from stumper._rules import money, qualifying, watching
+from stumper._rules.agreement import leaders
+from stumper._rules.normalise import canonical
+from stumper_plugin.crowd import visits
+from stumper_plugin.crowd.models import Payment, Standing, Tally, Trial, Visit
+from stumper_plugin.kinds import kind_of
+from stumper_plugin.models import Annotator, Study
+
+Person = dict[str, Any]
+_TALLIED = ("tasks", "seconds", "seen_before", "earned")
+# An hourly wage from less time than this says little.
+_SECONDS_FOR_A_WAGE = 60
+_FEWEST_TO_COMPARE_PACE = 3
+_MOST_TRIALS = 200
+
+
+def named(study: Study, name: str) -> Annotator:
+    """By name in any case, or by pseudonym."""
+    wanted = name.casefold()
+    for pk, own, pseudonym in study.annotators.values_list("pk", "name", "pseudonym"):
+        if wanted in (own.casefold(), pseudonym):
+            return study.annotators.get(pk=pk)
+    raise InputError(f"{study.name} has no annotator named {name!r}")
+
+
+def identity(annotator: Annotator) -> Person:
+    return {
+        "name": annotator.name,
+        "pseudonym": annotator.pseudonym,
+        "role": annotator.role or None,
+        "simulated": annotator.simulated,
+        "revoked": not annotator.link_digest,
+    }
+
+
+def listing(study: Study) -> list[Person]:
+    kind, own = kind_of(study.settings), Q(annotator__study=study)
+    by_stage: dict[int, dict[str, dict[str, Any]]] = defaultdict(dict)
+    names = dict(study.stages.values_list("pk", "name"))
+    tallies: QuerySet[Any] = Tally.objects.filter(stage__in=list(names)).values_list("annotator", "stage")
+    for person, stage, *sums in tallies.annotate(*(Sum(name) for name in _TALLIED)):
+        by_stage[person][names[stage]] = dict(zip(_TALLIED, sums, strict=True))
+    standings = {each.annotator_id: each for each in Standing.objects.filter(own)}
+    trials = Trial.objects.filter(stage__in=list(names), state=Trial.State.DONE)
+    results: dict[int, Counter[bool | None]] = defaultdict(Counter)
+    for person, correct, count in trials.values_list("annotator", "correct").annotate(Count("pk")):
+        results[person][correct] = count
+    rewards, listed = _sums(Visit.objects.filter(own), "reward"), _sums(Payment.objects.filter(own), "amount")
+    asking = {rules.name for rules in kind.stages(study.settings) if rules.asks_if_seen}
+    usual, groups, people = _usual_pace(list(by_stage.values())), kind.groups(study), []
+    for annotator in study.annotators.order_by("pk"):
+        stages, checks = by_stage[annotator.pk], results[annotator.pk]
+        standing = standings.get(annotator.pk) or Standing()
+        total = {name: sum(each[name] for each in stages.values()) for name in _TALLIED}
+        signs = watching.Signs(
+            *(standing.compared, standing.agreed, standing.claims, standing.refuted),
+            sum(stages[name]["tasks"] for name in asking & stages.keys()),
+            total["seen_before"],
+            _pace(stages),
+        )
+        earned, seconds = int(total["earned"]) + standing.bonus, total["seconds"] + annotator.loose_seconds
+        people.append(
+            {
+                **identity(annotator),
+                "platform": annotator.platform or None,
+                "groups": groups.get(annotator.pk, []),
+                "state": annotator.state,
+                "reason": {"paused": annotator.paused, "rejected": annotator.rejection}.get(annotator.state),
+                "flags": watching.flags(signs, usual, study.settings.quality),
+                "tasks_done": total["tasks"] - checks.total(),
+                "checks_done": checks.total(),
+                "check_accuracy": _share(checks[True], checks[True] + checks[False]),
+                "agreement": _share(signs.agreed, signs.compared),
+                "seen_before_rate": _share(signs.seen_before, signs.asked_if_seen),
+                "refuted_share": _share(signs.refuted, signs.claims),
+                "successes": standing.successes,
+                "active_seconds": round(seconds, 1),
+                "seconds_per_task": _share(total["seconds"], total["tasks"]),
+                **_pay(study, earned, rewards[annotator.pk], listed[annotator.pk], seconds),
+            }
+        )
+    return people
+
+
+def _sums(rows: QuerySet[Any], field: str) -> Counter[int]:
+    return Counter({pk: int(total) for pk, total in rows.values_list("annotator").annotate(Sum(field))})
+
+
+def _share(part: float, whole: float) -> float | None:
+    return part / whole if whole else None
+
+
+def _pace(stages: dict[str, dict[str, Any]]) -> dict[str, float]:
+    enough = {name: each for name, each in stages.items() if each["tasks"] >= watching.FEWEST}
+    return {name: each["seconds"] / each["tasks"] for name, each in enough.items()}
+
+
+def _usual_pace(everyone: list[dict[str, dict[str, Any]]]) -> dict[str, float]:
+    paces = defaultdict(list)
+    for stages in everyone:
+        for name, pace in _pace(stages).items():
+            paces[name].append(pace)
+    return {name: median(each) for name, each in paces.items() if len(each) >= _FEWEST_TO_COMPARE_PACE}
+
+
+def _pay(study: Study, earned: int, rewards: int, listed: int, seconds: float) -> Person:
+    pay, wage = study.settings.pay, None
+    if pay.is_set and seconds >= _SECONDS_FOR_A_WAGE:
+        wage = round(3600 * (earned + rewards) / money.UNITS / seconds, 2)
+    return {
+        "earned": earned / money.UNITS,
+        "rewards": rewards / money.UNITS,
+        "owed": money.payable(earned, listed) / money.UNITS,
+        "hourly_wage": wage,
+        "below_floor": wage is not None and wage < pay.hourly_floor,
+    }
+
+
+def earned_by(annotator: Annotator) -> tuple[int, int, Standing]:
+    """Their tasks, all that they have earned beside the platform's rewards, and their standing."""
+    total = annotator.tallies.aggregate(done=Sum("tasks", default=0), pay=Sum("earned", default=0))
+    standing = Standing.objects.filter(annotator=annotator).first() or Standing()
+    return total["done"], int(total["pay"]) + standing.bonus, standing
+
+
+def progress(annotator: Annotator) -> list[str]:
+    """What a person is told of their own work. Checks count as tasks, so nothing here gives one away."""
+    settings, (tasks, earned, standing) = annotator.study.settings, earned_by(annotator)
+    said = [f"Tasks done: {tasks}"]
+    if (visit := visits.latest(annotator)) and not visit.outcome:
+        said = [f"Tasks done: {visit.tasks} of {settings.recruit.tasks_per_visit}"]
+    if standing.successes:
+        said.append(f"Confirmed successes: {standing.successes}")
+    if earned or settings.pay.per_task or settings.pay.per_success:
+        what = "Bonus earned" if annotator.platform else "Earned"
+        said.append(f"{what}: {money.shown(earned / money.UNITS, settings.pay.currency)}")
+    return said
+
+
+def details(study: Study, annotator: Annotator) -> Person:
+    """All that a manager reviews someone by."""
+    person = next(each for each in listing(study) if each["pseudonym"] == annotator.pseudonym)
+    ended = annotator.trials.exclude(state=Trial.State.OPEN).select_related("known", "stage")
+    early = list(ended.exclude(purpose=Trial.Purpose.WATCH).order_by("pk"))
+    later = list(ended.filter(purpose=Trial.Purpose.WATCH).order_by("-pk")[:_MOST_TRIALS])[::-1]
+    usual, checker = _usual_answers(annotator), kind_of(study.settings).checker
+    scored = [each for each in early if each.correct is not None]
+    agreeing = [canonical(each.answer) in usual[each.known_id] for each in scored if each.known_id in usual]
+    return {
+        **person,
+        "qualifying": {
+            "tasks": len(early),
+            "accuracy": _share(sum(bool(each.correct) for each in scored), len(scored)),
+            "agreement": _share(sum(agreeing), len(agreeing)),
+            "consistency": qualifying.consistency([(each.sure, bool(each.correct)) for each in scored]),
+            "seen_before": sum(each.seen_before for each in early),
+            "skipped": sum(each.sent is None for each in early),
+        },
+        "checks": [
+            {
+                "id": each.known_id,
+                **checker.describe(each.known),
+                "stage": each.stage.name,
+                "skipped": each.sent is None,
+                **{
+                    name: getattr(each, name)
+                    for name in ("purpose", "answer", "correct", "sure", "seen_before")
+                },
+            }
+            for each in (*early, *later)
+        ],
+        "visits": list(
+            annotator.visits.order_by("pk").values(
+                "platform_study", "submission", "started_at", "tasks", "outcome", "code"
+            )
+        ),
+        "consents": list(annotator.consents.order_by("pk").values("accepted_at", "text")),
+    }
+
+
+def _usual_answers(annotator: Annotator) -> dict[int, list[str]]:
+    """What others most often said on this person's qualifying tasks."""
+    own = annotator.trials.exclude(purpose=Trial.Purpose.WATCH).values("known")
+    others = Trial.objects.filter(known__in=own, correct__isnull=False, annotator__excluded=False)
+    answers = defaultdict(list)
+    for check, answer in others.exclude(annotator=annotator).values_list("known", "answer"):
+        answers[check].append(canonical(answer))
+    return {check: leaders(each) for check, each in answers.items()}

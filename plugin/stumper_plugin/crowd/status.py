@@ -1,0 +1,70 @@
+"""What `status` says of a study's people."""
+
+from collections import Counter
+from typing import Any
+
+from django.db.models import Count, Exists, OuterRef, Sum
+
+from stumper._rules import money
+from stumper_plugin.crowd import people, recruiting
+from stumper_plugin.crowd.models import Tally, Trial
+from stumper_plugin.kinds import kind_of
+from stumper_plugin.models import Study
+
+STATES = ("qualifying", "in_review", "active", "paused", "rejected", "excluded", "erased")
+
+
+def overview(study: Study, everyone: list[people.Person]) -> dict[str, Any]:
+    states = Counter(each["state"] for each in everyone)
+    link = recruiting.describe(study)
+    return {
+        **{state: states[state] for state in STATES},
+        "flagged": sum(bool(each["flags"]) and each["state"] == "active" for each in everyone),
+        "below_floor": sum(each["below_floor"] for each in everyone),
+        "checks": study.checks.filter(retired=False).count(),
+        "recruiting": link["open"],
+        "places": link["places"],
+        "places_taken": link["places_taken"],
+    }
+
+
+def warnings(study: Study, crowd: dict[str, Any]) -> list[str]:
+    pay = study.settings.pay
+    floor = money.shown(pay.hourly_floor, pay.currency)
+    counted = {
+        "People who wait for your review": crowd["in_review"],
+        "People who are paused": crowd["paused"],
+        "People who are flagged": crowd["flagged"],
+        f"People who earn less than {floor} an hour": crowd["below_floor"],
+    }
+    said = [f"{what}: {count}." for what, count in counted.items() if count]
+    if crowd["recruiting"] and crowd["places_taken"] >= crowd["places"]:
+        said.append("All places are taken, so the study link turns people away. `recruit.places` sets them.")
+    if pay.per_task:
+        unpriced = Tally.objects.filter(stage__study=study, unpriced__gt=0).values_list("stage__name")
+        said += [
+            f"`pay.per_task` has no rate for {stage}, so {count} tasks there are not paid yet."
+            for stage, count in unpriced.annotate(Sum("unpriced"))
+        ]
+    if crowd["checks"]:
+        said += _too_few_checks(study, crowd["checks"]) + kind_of(study.settings).checker.warnings(study)
+    for number, affected_by in study.rounds.order_by("number").values_list("number", "affected_by"):
+        if affected_by:
+            said.append(
+                f"Round {number} is affected: a model was trained on it before you excluded or included "
+                f"{', '.join(affected_by)}."
+            )
+    return said
+
+
+def _too_few_checks(study: Study, checks: int) -> list[str]:
+    quality = study.settings.quality
+    if checks < (needed := quality.qualifying_tasks + quality.review_tasks + quality.first_checks):
+        return [
+            f"There are {checks} checks, and each person needs {needed} to start with. Add or promote more."
+        ]
+    had = Trial.objects.filter(annotator=OuterRef("pk"), known__retired=False).values("annotator")
+    through = study.willing().filter(Exists(had.annotate(had=Count("pk")).filter(had__gte=checks))).count()
+    return [f"People who have had every check, and get no more: {through}. Add or promote more."] * bool(
+        through
+    )

@@ -1,0 +1,1 @@
+"""The managers' pages inside Label Studio. Their buttons call the same API as the SDK."""

@@ -1,0 +1,19 @@
+from django.urls import include, path
+
+from stumper_plugin.dashboard import views
+
+_of_a_study = [
+    path("", views.overview),
+    path("annotators/", views.annotators),
+    path("annotators/<slug:pseudonym>/", views.annotator),
+    path("waiting/", views.waiting),
+    path("dropped/", views.dropped),
+    path("checks/", views.known_answers),
+    path("pay/", views.pay),
+    path("pay/<int:number>/<file_name>", views.payout_file),
+    path("models/", views.models),
+    path("report/", views.report),
+    path("report/report.html", views.report_file),
+]
+
+urlpatterns = [path("", views.home), path("<int:study_id>/", include(_of_a_study))]

@@ -1,0 +1,181 @@
+from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Page, Paginator
+from django.db.models import Count
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_GET
+
+from stumper import InputError
+from stumper_plugin.annotator.replies import View, notice
+from stumper_plugin.crowd import checks, payouts, people, recruiting
+from stumper_plugin.dashboard import charts, reports
+from stumper_plugin.kinds import kind_of
+from stumper_plugin.manager import failures, studies
+from stumper_plugin.manager.status import status
+from stumper_plugin.models import Item, Slot, Study
+
+Context = dict[str, Any]
+_TABS = ("overview", "annotators", "waiting", "dropped", "checks", "pay", "models", "report")
+_ROWS, _CARDS = 50, 24
+# Those who need a decision come first.
+_URGENT = ("in_review", "paused")
+
+
+def of_a_study(view: Callable[..., Any]) -> View:
+    @wraps(view)
+    @login_required
+    @require_GET
+    def found(request: HttpRequest, study_id: int, **arguments: Any) -> Any:
+        return view(request, get_object_or_404(studies.managed_by(request.user), pk=study_id), **arguments)
+
+    return found
+
+
+def _page(request: HttpRequest, study: Study, name: str, tab: str = "", **context: Any) -> HttpResponse:
+    shared = {"study": study, "root": f"/stumper/dashboard/{study.pk}/", "tabs": _TABS, "tab": tab or name}
+    return notice(
+        request, f"dashboard/{name}", 200, **shared, currency=study.settings.pay.currency, **context
+    )
+
+
+def _paged(request: HttpRequest, rows: Any, size: int) -> "Page[Any]":
+    return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
+@login_required
+@require_GET
+def home(request: HttpRequest) -> HttpResponse:
+    own = studies.managed_by(request.user).annotate(people=Count("annotators")).order_by("-pk")
+    rows = [
+        {"study": each, "round": each.rounds.filter(number__gt=0).order_by("number").last()} for each in own
+    ]
+    return notice(request, "dashboard/home", rows=rows)
+
+
+@of_a_study
+def overview(request: HttpRequest, study: Study) -> HttpResponse:
+    found = status(study)
+    drawn = [*kind_of(study.settings).board.charts(found), charts.people(found), charts.days(study)]
+    link = recruiting.describe(study)
+    for name in link.keys() & {"link", "prolific_link"}:
+        # Django would escape Prolific's placeholders.
+        link[name] = request.build_absolute_uri("/")[:-1] * link[name].startswith("/") + link[name]
+    return _page(
+        request,
+        study,
+        "overview",
+        status=found,
+        charts=list(map(charts.scaled, drawn)),
+        link=link,
+        failures=failures.of(study),
+    )
+
+
+@of_a_study
+def annotators(request: HttpRequest, study: Study) -> HttpResponse:
+    search = request.GET.get("search", "").strip()
+    found = [
+        each
+        for each in people.listing(study)
+        if search.casefold() in " ".join([each["name"], each["pseudonym"], each["state"]]).casefold()
+    ]
+    found.sort(
+        key=lambda each: (each["state"] not in _URGENT, not (each["flags"] and each["state"] == "active"))
+    )
+    return _page(request, study, "annotators", page=_paged(request, found, _ROWS), search=search)
+
+
+@of_a_study
+def annotator(request: HttpRequest, study: Study, pseudonym: str) -> HttpResponse:
+    person = people.details(study, get_object_or_404(study.annotators, pseudonym=pseudonym))
+    return _page(request, study, "annotator", tab="annotators", person=person)
+
+
+@of_a_study
+def waiting(request: HttpRequest, study: Study) -> HttpResponse:
+    kind, stages = kind_of(study.settings), []
+    short = kind.overview(study)["people_needed"]
+    for stage in study.stages.all():
+        open_slots = stage.slots.filter(state=Slot.State.OPEN)
+        first = list(dict.fromkeys(open_slots.order_by("rank", "id").values_list("item", flat=True)[:100]))[
+            :6
+        ]
+        if first or short.get(stage.name):
+            cards = [
+                kind.board.card(each) for each in Item.objects.filter(pk__in=first).order_by("rank", "pk")
+            ]
+            stages.append(
+                {
+                    "name": stage.name,
+                    "open": open_slots.count(),
+                    "short": short.get(stage.name),
+                    "cards": cards,
+                }
+            )
+    return _page(request, study, "waiting", stages=stages)
+
+
+@of_a_study
+def dropped(request: HttpRequest, study: Study) -> HttpResponse:
+    board = kind_of(study.settings).board
+    page = _paged(request, board.dropped(study).order_by("-pk"), _CARDS)
+    return _page(request, study, "dropped", page=page, cards=list(map(board.card, page)))
+
+
+@of_a_study
+def known_answers(request: HttpRequest, study: Study) -> HttpResponse:
+    page = _paged(request, study.checks.order_by("pk").values_list("pk", flat=True), _ROWS)
+    rows = checks.describe(study, study.checks.filter(pk__in=list(page)))
+    return _page(request, study, "checks", page=page, checks=rows)
+
+
+@of_a_study
+def pay(request: HttpRequest, study: Study) -> HttpResponse:
+    found, forecast = payouts.overview(study, people.listing(study)), None
+    for payout in found["payouts"]:
+        payout["files"] = list(payouts.describe(study, payout["number"])["files"])
+    # There is none for a study that has no images yet.
+    with suppress(InputError):
+        forecast = payouts.forecast(study, None, {})
+    ranked = sorted(found["people"], key=lambda each: (not each["below_floor"], -each["owed"]))
+    return _page(request, study, "pay", pay=found, page=_paged(request, ranked, _ROWS), estimate=forecast)
+
+
+@of_a_study
+def payout_file(request: HttpRequest, study: Study, number: int, file_name: str) -> HttpResponse:
+    files = payouts.describe(study, get_object_or_404(study.payouts, number=number).number)["files"]
+    if file_name not in files:
+        raise Http404
+    headers = {"Content-Disposition": content_disposition_header(True, file_name)}
+    return HttpResponse(files[file_name], content_type="text/csv; charset=utf-8", headers=headers)
+
+
+@of_a_study
+def models(request: HttpRequest, study: Study) -> HttpResponse:
+    return _page(
+        request,
+        study,
+        "models",
+        part=f"stumper/{study.settings.kind}/models.html",
+        jobs=study.jobs.select_related("round").order_by("-pk")[:10],
+        failures=failures.of(study),
+        **kind_of(study.settings).board.models(study),
+    )
+
+
+@of_a_study
+def report(request: HttpRequest, study: Study) -> HttpResponse:
+    return _page(request, study, "report", report=reports.of(study))
+
+
+@of_a_study
+def report_file(request: HttpRequest, study: Study) -> HttpResponse:
+    if not (path := reports.folder(study) / "report.html").exists():
+        raise Http404
+    return HttpResponse(path.read_bytes(), headers={"Cache-Control": "no-store"})

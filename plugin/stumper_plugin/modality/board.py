@@ -1,0 +1,94 @@
+"""What the dashboard shows of a modality study."""
+
+from pathlib import Path
+from typing import Any
+
+from django.db.models import Min, QuerySet
+
+from stumper import InputError
+from stumper._map.stored import version_of
+from stumper._sdk.extending import write_study_map
+from stumper_plugin.crowd.contract import Bars, Board
+from stumper_plugin.modality import excerpts, records, sampling, showing
+from stumper_plugin.modality.extend import inputs, refits, reviews, runs
+from stumper_plugin.modality.extend import status as extension
+from stumper_plugin.modality.models import Ballot, Refit
+from stumper_plugin.models import Item, Study
+
+_REASONS = {
+    "dropped": "Dropped by a manager",
+    "too_few_votes": "Closed before its vote was decided",
+    "seen_before": "Too many people had seen the scene",
+}
+_OUTCOMES = ("solvable", "unsolvable", "filtered", "pending")
+_NEWEST = 20
+
+
+class ModalityBoard(Board):
+    def charts(self, status: dict[str, Any]) -> list[Bars]:
+        funnel = {
+            "Sampled": sum(status["sample"].values()),
+            "Drawn at random": status["sample"]["random"],
+            "Fully labelled": status["solved_alone"] + status["unsolved_alone"],
+            "Solved by one modality": status["solved_alone"],
+        }
+        groups = {each["name"]: {name: each[name] for name in _OUTCOMES} for each in status["groups"]}
+        return [
+            Bars("Questions", {name: {"": count} for name, count in funnel.items()}),
+            Bars("Labels by group", groups),
+        ]
+
+    def card(self, item: Item) -> dict[str, Any]:
+        ballot = Ballot.objects.filter(item=item).first()
+        instance = ballot.instance if ballot else item.review.instance
+        picks = ballot.picks.filter(vote__excluded=False).order_by("pk") if ballot else []
+        group = "every group" if instance.dropped else f"the {item.stage.name} group"
+        return {
+            "title": instance.question,
+            "image": showing.strip_of(instance),
+            "reasons": [_REASONS[ballot.filtered]] if ballot and ballot.filtered in _REASONS else [],
+            "notes": [f"{instance.key}, in {group}. The gold answer: {instance.options[instance.gold]}"],
+            "answers": [instance.options[each.option] + " (seen)" * each.seen_before for each in picks],
+        }
+
+    def dropped(self, study: Study) -> QuerySet[Item]:
+        """A question that a manager has dropped stands once."""
+        own = Ballot.objects.filter(item__stage__study=study)
+        first = own.filter(filtered="dropped").values("instance").annotate(first=Min("item")).values("first")
+        others = own.filter(filtered__in=_REASONS.keys() - {"dropped"}).values("item")
+        return Item.objects.filter(pk__in=first) | Item.objects.filter(pk__in=others)
+
+    def models(self, study: Study) -> dict[str, Any]:
+        fitted = study.forest_versions.exclude(modalities=[]).order_by("-pk")
+        listed = [vars(each) | {"name": version_of(each.digest)} for each in fitted[:_NEWEST]]
+        return {**extension.overview(study), "forest_versions": listed}
+
+    def failures(self, study: Study) -> list[str]:
+        said = []
+        if cuts := len(sampling.failed_cuts(study)):
+            said.append(f"Questions whose media could not be cut: {cuts}.")
+        if (run := runs.latest(study)) and run.stopped:
+            said.append(f"The model's run has stopped: {run.stopped}.")
+        if refit := Refit.objects.filter(study=study).exclude(failure="").defer("doubtful").first():
+            said.append(f"Refitting the forests failed: {refit.failure}")
+        return said
+
+    def retry(self, study: Study) -> None:
+        excerpts.ask_for(study.instances.filter(pk__in=sampling.failed_cuts(study)))
+        if (run := runs.latest(study)) and run.stopped:
+            runs.start(study, afresh=False)
+        refits.request(study)
+
+    def prepare_report(self, study: Study) -> None:
+        if not next(inputs.labels(study), None):
+            raise InputError(f"{study.name} has no labels yet, so there is nothing to report")
+
+    def write_report(self, study: Study, status: dict[str, Any], out: Path) -> None:
+        write_study_map(
+            out,
+            status,
+            study.settings.model_dump(),
+            records.describe(study, study.instances.filter(sampled=True)),
+            reviews.records(study),
+            (row for each in inputs.everything(study) for row in each["rows"]),
+        )

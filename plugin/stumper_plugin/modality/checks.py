@@ -1,0 +1,155 @@
+"""Checks are questions whose gold answer is sure, and of which the manager knows what solves them."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+
+from stumper._instances import CheckRow
+from stumper._rules.modalities import Subset, group_of
+from stumper._rules.sampling import shuffled
+from stumper._rules.solvable import same_options
+from stumper_plugin.crowd import checks
+from stumper_plugin.crowd.contract import Checker, Given
+from stumper_plugin.crowd.models import Check, Trial
+from stumper_plugin.modality import excerpts, showing
+from stumper_plugin.modality.answering import check_answer
+from stumper_plugin.modality.models import Ballot, Clip, ClipCheck, Instance, Meeting, Solver
+from stumper_plugin.modality.study import all_subsets, settings_of
+from stumper_plugin.models import Annotator, Item, Stage, Study
+from stumper_plugin.work import items
+
+
+@transaction.atomic
+def add(study: Study, row: CheckRow) -> str:
+    """It gets an instance of its own, apart from the data set, even where that has the same question."""
+    study.lock()
+    key, solving = _key(row.clip, row.question, row.options), [frozenset(each) for each in row.solved_by]
+    if (own := ClipCheck.objects.filter(known__study=study, known__key=key).first()) is None:
+        instance = Instance.with_checks.create(
+            study=study,
+            key=f"check-{key}",
+            clip=Clip.objects.get_or_create(study=study, name=row.clip)[0],
+            pool=Instance.CHECK,
+            lot=0,
+            columns={},
+            **row.model_dump(include={"question", "options", "answer", "start", "end"}),
+        )
+        _create(instance, key, solving)
+        outcome = "added"
+    elif own.known.promoted:
+        return "duplicates"
+    elif _set_solvers(own, solving) or own.instance.answer != row.answer:
+        own.instance.answer = row.answer
+        own.instance.save(update_fields=["answer"])
+        checks.set_retired(own.known, False)
+        outcome = "changed"
+    else:
+        outcome = "duplicates"
+    # Only what is not cut yet is tried.
+    excerpts.ask_for(Instance.with_checks.filter(study=study, key=f"check-{key}").exclude(clip__sources={}))
+    return outcome
+
+
+def _key(clip: str, question: str, options: list[str]) -> str:
+    return checks.key_of(clip, question, options)
+
+
+def _create(instance: Instance, key: str, solving: list[Subset]) -> None:
+    check = checks.create(instance.study, key, promoted=instance.pool != Instance.CHECK)
+    _set_solvers(ClipCheck.objects.create(known=check, instance=instance), solving)
+
+
+def _set_solvers(own: ClipCheck, solving: list[Subset]) -> bool:
+    """A group solves it if it is shown all of one of these subsets. Returns whether that has changed."""
+    shown = all_subsets(settings_of(own.instance.study))
+    groups = {group_of(each) for each in shown if any(enough <= each for enough in solving)}
+    if changed := groups != set(own.solvers.values_list("group", flat=True)):
+        own.solvers.all().delete()
+        Solver.objects.bulk_create(Solver(clip_check=own, group=name) for name in groups)
+    return changed
+
+
+def _subset_of(stage: Stage) -> Subset:
+    return next(each for each in all_subsets(settings_of(stage.study)) if group_of(each) == stage.name)
+
+
+class ClipChecker(Checker):
+    def open_to(self, annotator: Annotator, stage: Stage) -> QuerySet[Check]:
+        elsewhere = annotator.meetings.filter(clip=OuterRef("on_clip__instance__clip")).exclude(stage=stage)
+        answered = annotator.exposures.filter(
+            item__ballot__instance__clip=OuterRef("on_clip__instance__clip"),
+            item__ballot__instance__question=OuterRef("on_clip__instance__question"),
+        )
+        return _usable(stage).filter(~Exists(elsewhere), ~Exists(answered))
+
+    def serve(self, trial: Trial) -> None:
+        annotator, instance = trial.annotator, trial.known.on_clip.instance
+        order = shuffled(
+            f"{annotator.study.uid}:{annotator.pk}:check:{trial.known_id}", len(instance.options)
+        )
+        trial.data = showing.item_data(instance, _subset_of(trial.stage))
+        trial.panel = {"options": [instance.options[index] for index in order]}
+        Meeting.objects.get_or_create(annotator=annotator, clip_id=instance.clip_id, stage=trial.stage)
+        same = Item.objects.filter(
+            ballot__instance__clip=instance.clip_id, ballot__instance__question=instance.question
+        )
+        for item in same:
+            items.bar(annotator.pk, item)
+
+    def read(self, trial: Trial, sent: dict[str, Any]) -> Given:
+        check_answer(trial.annotator, trial.known.on_clip.instance, trial.data, sent, trial.served_at)
+        return Given(
+            trial.panel["options"][sent["option"]], sent["answerable"] == "yes", "seen_before" in sent
+        )
+
+    def is_right(self, check: Check, answer: str) -> bool:
+        instance = check.on_clip.instance
+        return answer.casefold() == str(instance.options[instance.gold]).casefold()
+
+    def describe(self, check: Check) -> dict[str, Any]:
+        instance = check.on_clip.instance
+        return {
+            "question": instance.question,
+            "accepted": [instance.options[instance.gold]],
+            "image": showing.strip_of(instance),
+            "clip": instance.clip.name,
+            "groups": sorted(check.on_clip.solvers.values_list("group", flat=True)),
+            "cutting": instance.cut_due_at is not None,
+            "missing": instance.missing
+            if instance.clip.sources
+            else {"clip": "no file of that name was found"},
+        }
+
+    def promote(self, study: Study, most: int) -> int:
+        """In each modality where the vote was won with no wrong answer."""
+        solved = Ballot.objects.filter(item__stage__study=study, solvable=True, instance__as_check=None)
+        unanimous: dict[Instance, list[Subset]] = {}
+        for ballot in solved.select_related("instance__clip").order_by("instance", "pk"):
+            instance, same = ballot.instance, same_options(ballot.instance.options)
+            picks = ballot.picks.filter(seen_before=False, vote__excluded=False)
+            if ballot.shown and {same[each.option] for each in picks} == {same[instance.gold]}:
+                unanimous.setdefault(instance, []).append(ballot.subset)
+        added = 0
+        for instance, solving in unanimous.items():
+            key = _key(instance.clip.name, instance.question, instance.options)
+            if added < most and not study.checks.filter(key=key).exists():
+                _create(instance, key, solving)
+                added += 1
+        return added
+
+    def warnings(self, study: Study) -> list[str]:
+        singles = [group_of(frozenset([each])) for each in settings_of(study).modalities]
+        return [
+            f"The {stage.name} group can solve no check, so its people are neither qualified nor checked."
+            for stage in study.stages.filter(name__in=singles)
+            if not _usable(stage).filter(retired=False).exists()
+        ]
+
+
+def _usable(stage: Stage) -> QuerySet[Check]:
+    """Nobody is given a check that their modalities cannot solve, so nobody is scored on one."""
+    solved = stage.study.checks.filter(on_clip__solvers__group=stage.name)
+    if subset := _subset_of(stage):
+        return solved.filter(on_clip__instance__parts__has_keys=sorted(subset))
+    return solved.none()

@@ -1,0 +1,36 @@
+"""How the dashboard writes figures. One that is not known is a dash."""
+
+from django import template
+
+from stumper._rules import money as rules
+
+register = template.Library()
+_DASH = "\u2013"
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return _DASH if share is None else f"{share:.0%}"
+
+
+@register.filter
+def money(amount: float | None, currency: str) -> str:
+    return _DASH if amount is None else rules.shown(amount, currency)
+
+
+@register.filter
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return _DASH
+    return (
+        f"{seconds:.1f} s"
+        if seconds < 120
+        else f"{seconds / 60:.0f} min"
+        if seconds < 7200
+        else f"{seconds / 3600:.1f} h"
+    )
+
+
+@register.filter
+def words(name: str) -> str:
+    return name.replace("_", " ")

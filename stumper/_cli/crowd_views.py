@@ -1,0 +1,208 @@
+"""Results about people and their pay, in words."""
+
+from stumper._cli.output import out, table
+from stumper._cli.views import Result, problems
+from stumper._rules.money import shown
+
+
+def _percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.0%}"
+
+
+def _state(person: Result) -> str:
+    said = [
+        person["state"],
+        *person["flags"],
+        *["link revoked"] * (person["revoked"] and person["state"] != "erased"),
+    ]
+    return ", ".join(said).replace("_", " ")
+
+
+def annotators(people: list[Result]) -> None:
+    if not people:
+        return out.print("Nobody has joined yet. See `stumper recruit` and `stumper invite`.")
+    last = (
+        "seen_before_rate"
+        if any(each["seen_before_rate"] is not None for each in people)
+        else "refuted_share"
+    )
+    return table(
+        ["Name", "State", "Role", "Tasks", "Checks", "Agrees", "Seconds", last.split("_")[0].capitalize()],
+        [
+            (
+                each["name"],
+                _state(each),
+                each["role"] or ", ".join(each["groups"]) or "any",
+                each["tasks_done"],
+                _percent(each["check_accuracy"]),
+                _percent(each["agreement"]),
+                "-" if each["seconds_per_task"] is None else f"{each['seconds_per_task']:.1f}",
+                _percent(each[last]),
+            )
+            for each in people
+        ],
+    )
+
+
+def person(found: Result) -> None:
+    annotators([found])
+    out.print(
+        f"Exported as {found['pseudonym']}."
+        + f" Why {found['state']}: {found['reason']}." * bool(found["reason"])
+    )
+    for consent in found["consents"]:
+        out.print(f"Consented at {consent['accepted_at']}.")
+    if (early := found["qualifying"])["tasks"]:
+        out.print(
+            f"Qualifying tasks: {early['tasks']}. Right: {_percent(early['accuracy'])}. "
+            f"Agreement with others: {_percent(early['agreement'])}. "
+            f"Sure just when right: {_percent(early['consistency'])}. "
+            f"Seen before: {early['seen_before']}. Skipped: {early['skipped']}."
+        )
+    if found["checks"]:
+        table(
+            ["Check", "Accepted", "Their answer", "Result"],
+            [
+                (each["question"], " | ".join(each["accepted"]), each["answer"], _result(each))
+                for each in found["checks"]
+            ],
+        )
+    for visit in found["visits"]:
+        ended = (
+            f"{visit['outcome']}, code {visit['code']}".replace("_", " ", 1)
+            if visit["outcome"]
+            else "not ended"
+        )
+        out.print(f"Visit at {visit['started_at'][:16]}: {visit['tasks']} tasks, {ended}.")
+
+
+def _result(check: Result) -> str:
+    if check["correct"] is None:
+        return "skipped" if check["skipped"] else "seen before" if check["seen_before"] else "retired"
+    return "right" if check["correct"] else "wrong"
+
+
+def decided(result: Result) -> None:
+    out.print(f"{result['name']} is {result['state'].replace('_', ' ')}.")
+    if result.get("votes_changed"):
+        out.print(f"Answers recounted: {result['votes_changed']}. `stumper status` shows any new work.")
+    if kept := result.get("votes_in_trained_rounds"):
+        out.print(f"Answers in trained rounds, which stay as they are without --trained-rounds: {kept}.")
+    if rounds := result.get("affected_rounds"):
+        out.print(f"Rounds marked as affected: {', '.join(map(str, rounds))}.", style="yellow")
+
+
+def link(result: Result) -> None:
+    if result["open"]:
+        out.print(f"For Prolific, as the study's URL:\n  {result['prolific_link']}")
+        out.print(
+            f"  Completion code: {result['completion_code']}\n  Screened-out code: "
+            f"{result['screened_out_code']}"
+        )
+        out.print(f"For Mechanical Turk, as the survey link:\n  {result['link']}")
+    out.print(
+        f"The link is {'open' if result['open'] else 'closed'}. Places taken: {result['places_taken']} of "
+        f"{result['places']}. Tasks in a visit: {result['tasks_per_visit']}."
+    )
+    if result["open"] and "://127.0.0.1" in result["link"]:
+        out.print("It works only on this machine. `stumper up --public-url` changes that.", style="yellow")
+
+
+def estimate(result: Result) -> None:
+    currency = result["currency"]
+    table(
+        ["Stage", "Votes", "Checks", "Seconds each", "Hours", "Rate"],
+        [
+            (
+                *(each["name"], each["votes"], each["checks"]),
+                f"{each['seconds_per_task']:g} ({each['seconds_are']})",
+                f"{each['hours']:.1f}",
+                "none" if each["rate"] is None else shown(each["rate"], currency),
+            )
+            for each in result["stages"]
+        ],
+    )
+    out.print(
+        f"Votes: {result['votes']}. Hours: {result['hours']:.1f}. Cost: {shown(result['cost'], currency)}, "
+        f"which pays {shown(result['hourly_wage'], currency)} an hour.\n"
+        f"Fewest distinct people: {result['people']}. Visits by the study link: {result['visits']}."
+    )
+    out.print(" ".join(result["assumptions"]))
+    if result["hourly_wage"] < result["hourly_floor"]:
+        floor, cost = (shown(result[name], currency) for name in ("hourly_floor", "cost_at_floor"))
+        out.print(
+            f"That wage is under the floor of {floor}. Paying the floor would cost {cost}.", style="yellow"
+        )
+
+
+def pay(result: Result) -> None:
+    currency = result["currency"]
+    table(
+        ["Name", "Tasks", "Minutes", "Earned", "Rewards", "Per hour", "Owed"],
+        [
+            (
+                each["name"],
+                each["tasks_done"] + each["checks_done"],
+                f"{each['active_seconds'] / 60:.1f}",
+                shown(each["earned"], currency),
+                shown(each["rewards"], currency),
+                "-"
+                if each["hourly_wage"] is None
+                else shown(each["hourly_wage"], currency) + "!" * each["below_floor"],
+                shown(each["owed"], currency),
+            )
+            for each in result["people"]
+        ],
+    )
+    for each in result["payouts"]:
+        out.print(f"Payout {each['number']}, {each['created_at'][:10]}: {shown(each['total'], currency)}.")
+    out.print(
+        f"Earned: {shown(result['earned'], currency)}. In no payout yet: {shown(result['owed'], currency)}."
+    )
+    if low := sum(each["below_floor"] for each in result["people"]):
+        floor = shown(result["hourly_floor"], currency)
+        out.print(f"People under the floor of {floor} an hour, marked with !: {low}.", style="yellow")
+
+
+def payout(result: Result) -> None:
+    out.print(
+        f"Payout {result['number']}: {shown(result['total'], result['currency'])}. People: "
+        f"{result['people']}."
+    )
+    for path in result["files"]:
+        out.print(f"  {path}")
+    out.print("Stumper moves no money. Upload each file once: no later payout lists this work again.")
+
+
+def checks_added(result: Result) -> None:
+    problems(result["problems"])
+    out.print(
+        f"Checks added: {result['added']}. Changed: {result['changed']}. Already there: "
+        f"{result['duplicates']}."
+    )
+
+
+def checks(found: list[Result]) -> None:
+    if not found:
+        return out.print("There are no checks, so nobody is qualified or checked.")
+    return table(
+        ["Id", "Question", "Accepted", "Right"],
+        [
+            (
+                each["id"],
+                each["question"],
+                " | ".join(each["accepted"]),
+                "retired" if each["retired"] else f"{each['right']} of {each['scored']}",
+            )
+            for each in found
+        ],
+    )
+
+
+def published(result: Result) -> None:
+    splits = ", ".join(f"{size} {split}" for split, size in result["splits"].items())
+    out.print(f"Wrote {result['out']}, with README.md and croissant.json. Rows: {splits}.")
+    if "test" in result["splits"]:
+        out.print(f"The test answers are {'included' if result['test_answers'] else 'held back'}.")
+    if result["license"] == "unknown":
+        out.print("It has no licence yet: give one with --license.", style="yellow")

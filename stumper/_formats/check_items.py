@@ -1,0 +1,110 @@
+"""Files of checks: ordinary items, with the answers that are accepted. See docs/crowd.md."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from stumper._errors import InputError
+from stumper._formats import gold, video_qa
+from stumper._formats.problems import Problem
+from stumper._formats.tables import Table, first_of, read_table, text_of
+from stumper._instances import CheckRow
+from stumper._rules.modalities import VERBS, Modality
+from stumper._rules.repeats import question_key
+
+_IMAGES = ("image", "image_name", "file_name", "image_id")
+_ANSWERS = re.compile(r"(accepted|(accepted_)?answers?)(_?\d+)?")
+SOLVED_BY = "solved_by"
+_MODALITIES: dict[str, Modality] = {word: name for name, verb in VERBS.items() for word in (name, verb)}
+
+
+class ImageCheck(NamedTuple):
+    image: str
+    question: str
+    accepted: list[str]
+
+
+def image_checks_lack(columns: Collection[str]) -> list[str]:
+    wanted = {
+        "the image (image)": first_of(columns, _IMAGES),
+        "the question (question)": "question" in columns,
+        "the accepted answers (accepted)": any(map(_ANSWERS.fullmatch, columns)),
+    }
+    return [name for name, found in wanted.items() if not found]
+
+
+def read_image_checks(path: Path) -> tuple[dict[int, ImageCheck], list[Problem]]:
+    return parse_image_checks(read_table(path, image_checks_lack))
+
+
+def parse_image_checks(table: Table) -> tuple[dict[int, ImageCheck], list[Problem]]:
+    rows: dict[int, ImageCheck] = {}
+    problems, column = list(table.problems), first_of(table.columns, _IMAGES) or ""
+    first_rows: dict[tuple[str, str], int] = {}
+    for number, row in table.rows:
+        try:
+            accepted = [each for name in row if _ANSWERS.fullmatch(name) for each in _answers(row[name])]
+            check = ImageCheck(
+                text_of(row.get(column)), text_of(row.get("question")), list(dict.fromkeys(accepted))
+            )
+            for name, value in zip(("image", "question", "accepted answer"), check, strict=True):
+                if not value:
+                    raise InputError(f"it has no {name}")
+            if (
+                first := first_rows.setdefault((check.image, question_key(check.question)), number)
+            ) != number:
+                raise InputError(
+                    f"it repeats row {first}; put all accepted answers in one row, with | between"
+                )
+        except InputError as error:
+            problems.append(Problem(number, str(error)))
+            continue
+        rows[number] = check
+        if joined := [each for each in check.accepted if re.search(r"; ?\w|\D, ?\D", each)]:
+            reason = f"{joined[0]!r:.60} is taken as one answer; put | between several"
+            problems.append(Problem(number, reason, left_out=False))
+    return rows, problems
+
+
+def _answers(cell: Any) -> list[str]:
+    """A JSON list, as VQA files have it too, or text with | between the answers."""
+    if isinstance(cell, list):
+        listed = [text_of(each.get("answer") if isinstance(each, dict) else each) for each in cell]
+    else:
+        listed = text_of(cell).split("|")
+    return [each.strip() for each in listed if each.strip()]
+
+
+def _clip_checks_lack(columns: Collection[str]) -> list[str]:
+    return video_qa.lacks(columns) + ["the modalities that solve it (solved_by)"] * (SOLVED_BY not in columns)
+
+
+def read_clip_checks(path: Path, notation: gold.Notation | None) -> tuple[dict[int, CheckRow], list[Problem]]:
+    return parse_clip_checks(path, read_table(path, _clip_checks_lack), notation)
+
+
+def parse_clip_checks(
+    path: Path, table: Table, notation: gold.Notation | None
+) -> tuple[dict[int, CheckRow], list[Problem]]:
+    found = video_qa.parse_questions(path, table, notation)
+    rows, problems = {}, [each for each in found.problems if each.reason != video_qa.NO_GOLD]
+    for number, row in found.rows.items():
+        try:
+            if row.answer is None:
+                raise InputError("it has no gold answer")
+            rows[number] = CheckRow(**row.model_dump(), solved_by=_solving(row.columns.get(SOLVED_BY, "")))
+        except InputError as error:
+            problems.append(Problem(number, str(error)))
+    return rows, problems
+
+
+def _solving(cell: str) -> list[list[Modality]]:
+    """`image, audio` means that either is enough, and `image+audio` that both are needed."""
+    sets = [each.split("+") for each in re.findall(r"[^\s,;|/]+", re.sub(r"\s*\+\s*", "+", cell.lower()))]
+    if not sets or not {word for each in sets for word in each} <= _MODALITIES.keys():
+        raise InputError(
+            f"{SOLVED_BY} is {cell!r:.60}; name image, text or audio, with commas between those that are "
+            "each enough, and + between those that are needed together"
+        )
+    return [[_MODALITIES[word] for word in each] for each in sets]

@@ -1,0 +1,87 @@
+"""An adversarial study's verified questions, and the tries that can be trained on."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from stumper._formats import vqa_export
+from stumper._publish.data import Column, Data, Row
+from stumper._sdk.api import Api
+
+_SPLITS = {"train": "train", "val": "validation", "test": "test", "unverified_train": "unverified_train"}
+_COLUMNS = [
+    Column("question_id", "int64", "As in the study's export."),
+    Column("image_id", "int64", "The study is split by image."),
+    Column("image", "image", "As the annotators and the model saw it."),
+    Column("question", "string", "As the writer typed it."),
+    Column("round", "int64", "The round in which it was written."),
+    Column("question_type", "string", "Its opening words, as in VQA v2."),
+    Column("answer_type", "string", "yes/no, number or other.", telling=True),
+    Column("multiple_choice_answer", "string", "The most frequent answer.", telling=True),
+    Column("answers", "string", "Each answer, normalised. The first is the writer's.", True, telling=True),
+    Column("answer_confidences", "string", "For each answer: yes, maybe or no.", True, telling=True),
+    Column("annotators", "string", "For each answer, a pseudonym.", True),
+    Column("model", "string", "The model that was attacked, with its version."),
+    Column("model_answer", "string", "What it said.", telling=True),
+    Column(
+        "status", "string", "confirmed if the crowd found the model wrong, refuted if not, or unverified."
+    ),
+    Column("simulated", "bool", "Whether a simulated annotator gave any part of it."),
+]
+
+
+def read(api: Api, study: str, settings: Row, status: Row, media: bool) -> Data:
+    models: set[str] = set()
+
+    def rows() -> Iterator[tuple[str, Row]]:
+        for record in api.pages(study + "records/"):
+            models.add(record["model"])
+            if split := _SPLITS.get(vqa_export.set_of(record)):
+                notes = vqa_export.ROWS["annotations"](record)
+                answers = notes["answers"]
+                yield (
+                    split,
+                    record
+                    | notes
+                    | {
+                        "image": f"media/{record['file_name']}/",
+                        "answers": [each["answer"] for each in answers],
+                        "answer_confidences": [each["answer_confidence"] for each in answers],
+                        "annotators": [each["annotator"] for each in answers],
+                        "simulated": any(each["simulated"] for each in answers),
+                    },
+                )
+
+    return Data(
+        summary="Questions about images that people wrote to make a live vision model fail, with "
+        "others' answers.",
+        task="visual-question-answering",
+        paper="Li, Lei, Gan and Liu, *Adversarial VQA* (2021)",
+        columns=[each for each in _COLUMNS if media or not each.is_media],
+        rows=rows(),
+        order="image_id",
+        facts=lambda: _facts(settings, status, sorted(models)),
+    )
+
+
+def _facts(settings: Row, status: Row, models: list[str]) -> list[str]:
+    total: Counter[str] = Counter()
+    for round in status["rounds"]:
+        total.update(round["questions"])
+    asked = total["asked"]
+    return [
+        f"Rounds: {len(status['rounds'])}. Images: {sum(each['images'] for each in status['rounds']):,}. "
+        f"Models attacked: {', '.join(f'`{each}`' for each in models)}.",
+        f"Writers for each image: {settings['writers']}. Tries for each writer: at most {settings['tries']}. "
+        f"Verifiers for each claimed success: {settings['verifiers']}.",
+        f"Of {asked:,} questions, writers claimed that the model was wrong on {total['claimed']:,} "
+        f"({total['claimed'] / asked:.1%}), and verifiers confirmed {total['confirmed']:,} "
+        f"({total['confirmed'] / asked:.1%}). Refuted: {total['refuted']:,}. Dropped: {total['dropped']:,}. "
+        f"Still being verified: {total['pending']:,}.",
+        "Validation and test hold only confirmed questions, and train holds refuted ones too.",
+        "`unverified_train` holds tries on which the writer accepted the model's answer. Train on "
+        "it, but score nothing.",
+        *(
+            ["Train may hold unconfirmed questions on validation and test images."]
+            * settings["train_on_held_out_images"]
+        ),
+    ]
