@@ -1,4 +1,4 @@
-# Only `name` and `kind` are needed. Every other value here is the default; docs/modality.md and
+# Only `name` and `kind` are needed. The values above `consent` are the defaults; docs/modality.md and
 # docs/extending.md explain them.
 name: my-video-study
 kind: modality
@@ -21,3 +21,15 @@ model: fusion
 # train_on: {column: split, values: [train]}
 train_size: 2000
 sensitive_size: 50
+
+# docs/crowd.md explains the rest. Nobody is paid or asked for consent unless you say so.
+consent: |
+  You will answer questions about short video clips, for research on video data sets.
+  Your answers will be published, without your id. You may stop at any time.
+recruit: {places: 100, tasks_per_visit: 50}
+quality: {qualifying_tasks: 3, review_tasks: 10, check_every: 10}
+pay:
+  currency: USD
+  per_task: 0.11
+  per_visit: 0.50
+  hourly_floor: 14

@@ -130,7 +130,20 @@ class Server:
         with closing(
             psycopg.connect(url) if url else sqlite3.connect(self.home / "stumper.sqlite3")
         ) as database:
-            return database.execute(query).fetchall()
+            cursor = database.execute(query)
+            rows = cursor.fetchall() if cursor.description else []
+            database.commit()
+            return rows
+
+    def everything(self):
+        """Every row of every table, as text."""
+        on_postgres = load(self.home / "secrets.json")["database_url"]
+        names = self.sql(
+            "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
+            if on_postgres
+            else "SELECT name FROM sqlite_master WHERE type = 'table'"
+        )
+        return str([self.sql(f'SELECT * FROM "{name}"') for (name,) in names])
 
     def errors(self):
         logs = "".join(

@@ -1,7 +1,5 @@
 import json
 import shutil
-import subprocess
-import sys
 
 import httpx
 import pytest
@@ -9,7 +7,7 @@ from PIL import ExifTags, Image
 
 import stumper
 from stumper._launcher.ports import free_port
-from tests.helpers import ROOT, annotation, cli, dump, environment, load, picture, pictures
+from tests.helpers import annotation, cli, dump, load, picture, pictures
 from tests.server.people import exported, people, slots, stump
 
 
@@ -36,19 +34,6 @@ def test_a_study_from_the_command_line(server, tiny_model, tmp_path):
     missing = server.cli("status", "nothing")
     assert (missing.returncode, missing.stdout) == (2, "")
     assert "there is no study named 'nothing'" in missing.stderr
-
-
-def test_the_example_script_runs(server, tiny_model, tmp_path):
-    command = [
-        sys.executable,
-        ROOT / "examples/rehearse.py",
-        pictures(tmp_path / "photos", 1),
-        tmp_path / "out",
-        tiny_model,
-    ]
-    variables = environment(LABEL_STUDIO_URL=server.url, LABEL_STUDIO_API_KEY=server.login["token"])
-    subprocess.run(command, env=variables, check=True, timeout=120)
-    assert sum(load(tmp_path / "out/manifest.json")["rounds"][0]["questions"].values()) == 3
 
 
 def test_settings_that_results_depend_on_cannot_change(server, new_study):

@@ -76,7 +76,7 @@ def test_check_knows_each_format(votes, tmp_path):
     vizwiz = [{"image": "a.jpg", "question": "What?", "answers": [{"answer": "tea"}] * 10}]
     files = {
         "votes": (votes, 5),
-        "study": (ROOT / "examples/study.yaml", 1),
+        "study": (ROOT / "examples/adversarial.yaml", 1),
         "frames": (pictures(tmp_path / "frames", 3), 3),
         "image": (tmp_path / "frames/001.png", 1),
         "vizwiz-annotations": (dump(tmp_path / "vizwiz.json", vizwiz), 1),

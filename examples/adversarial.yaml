@@ -1,0 +1,32 @@
+# Only `name` and `kind` are needed. The values above `consent` are the defaults; docs/studies.md explains them.
+name: my-study
+kind: adversarial
+
+models:
+  - Salesforce/blip-vqa-base
+  - HuggingFaceTB/SmolVLM-256M-Instruct
+writers: 3
+tries: 5
+verifiers: 9
+filter_rule: both
+split: {train: 60, val: 10, test: 30}
+seed: 0
+lease_minutes: 30
+images_per_round: null
+approve_rounds: false
+retrain: true
+training: {epochs: 3, max_forgetting: 10}
+rehearsal: false
+
+# docs/crowd.md explains the rest. Nobody is paid or asked for consent unless you say so.
+consent: |
+  You will write and answer questions about photos, for research on vision models.
+  What you type will be published, without your id. You may stop at any time.
+recruit: {places: 100, tasks_per_visit: 50}
+quality: {qualifying_tasks: 3, review_tasks: 10, check_every: 10}
+pay:
+  currency: USD
+  per_task: {write: 0.15, verify: 0.05}
+  per_success: 0.10
+  per_visit: 0.50
+  hourly_floor: 14
