@@ -16,8 +16,9 @@ _TYPES = {
     "audio": "sc:AudioObject",
 }
 _TERMS = """
-    citeAs column extract field fileProperty fileObject fileSet format includes isLiveDataset jsonPath
-    key md5 parentField path recordSet references regex repeated replace separator source subField transform
+    citeAs column equivalentProperty extract field fileProperty fileObject fileSet format includes
+    isLiveDataset jsonPath key md5 parentField path recordSet references regex repeated replace
+    samplingRate separator source subField transform
 """
 _CONTEXT = {
     "@language": "en",

@@ -4,6 +4,7 @@ import io
 import json
 import subprocess
 import sys
+import tempfile
 
 import av
 import datasets
@@ -32,7 +33,7 @@ def opened(folder):
     """As `datasets` has it, and as `mlcroissant` does, which validates it."""
     croissant = mlcroissant.Dataset(folder / "croissant.json")
     assert not croissant.metadata.ctx.issues.errors
-    return datasets.load_dataset(str(folder), cache_dir=folder.with_name("cache")), croissant
+    return datasets.load_dataset(str(folder), cache_dir=tempfile.mkdtemp(dir=folder.parent)), croissant
 
 
 def test_the_adversarial_example_publishes_its_questions_and_holds_test_answers_back(

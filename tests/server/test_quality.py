@@ -224,6 +224,7 @@ def test_a_participant_is_erased_from_every_table(each_server, new_study, tmp_pa
     )
     link = study.recruit()["link"]
     kim, lee = arrive(link, "erasable"), arrive(link, "lee")
+    kim.next_task(), lee.next_task()
     stump(study, kim, "Erasable question?", "erasable answer")
     stump(study, lee, "Kept?", "kept")
     verify_all(study, lee, "erasable answer".title())

@@ -195,6 +195,7 @@ def test_pay_follows_tasks_and_confirmed_successes_and_no_work_is_listed_twice(
 
     # The claim is confirmed a second time, and earns no second bonus.
     study.annotator("annotator-1").exclude()
+    settled(study)
     verify_all(study, *people(study, 1, "verify"))
     rates(per_task=0.03, per_success=1)
 

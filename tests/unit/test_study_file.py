@@ -24,10 +24,15 @@ def test_two_lines_give_the_papers_study(read):
     assert not study.rehearsal
 
 
-@pytest.mark.parametrize(("file", "kind"), [("study.yaml", "adversarial"), ("modality.yaml", "modality")])
+@pytest.mark.parametrize(
+    ("file", "kind"), [("adversarial.yaml", "adversarial"), ("modality.yaml", "modality")]
+)
 def test_the_example_files_show_the_defaults(read, file, kind):
     example = read_study_file(ROOT / "examples" / file)
-    assert example.model_dump() == read(f"name: {example.name}\nkind: {kind}").model_dump()
+    own = {"consent", "pay"}
+    assert example.model_dump(exclude=own) == read(f"name: {example.name}\nkind: {kind}").model_dump(
+        exclude=own
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

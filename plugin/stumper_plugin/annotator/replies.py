@@ -19,7 +19,7 @@ MAX_BODY = 20_000
 View = Callable[..., HttpResponseBase]
 
 
-def notice(request: HttpRequest, page: str, status: int = 200, **context: object) -> HttpResponse:
+def notice(request: HttpRequest, page: str, status: int = 200, /, **context: object) -> HttpResponse:
     response = render(request, f"stumper/{page}.html", context, status=status)
     add_never_cache_headers(response)
     return response
