@@ -61,7 +61,8 @@ class Viewers(Crowd):
                 options[record["answer_in_file"]],
             )
         else:
-            luck, options = self._luck(browser, task["data"]["question"]), sorted(task["stumper"]["options"])
+            options = sorted(task["stumper"]["options"])
+            luck = self._luck(browser, (task["data"]["question"], options, task["stumper"]["progress"]))
             solves, right = True, accepted[0]
         if browser in self._careless:
             browser.choose(task, luck.choice(options), answerable=luck.random() < 0.5)

@@ -87,14 +87,12 @@ def review(instance: Instance, reopen: bool = False) -> None:
 
 
 def _assessments(instance: Instance, ballot: Ballot, picks: list[Pick]) -> dict[Vote, Assessment]:
-    """People are compared only where their group solved the question, and so agreed on the gold answer."""
-    same, fair = same_options(instance.options), ballot.solvable and ballot.shown
-    return {
-        each.vote: Assessment(
-            same[each.option] == same[instance.gold] if fair and not each.seen_before else None
-        )
-        for each in picks
-    }
+    """People are compared only where their group solved the question, and not just by lucky guesses."""
+    same = same_options(instance.options)
+    right = {each: same[each.option] == same[instance.gold] for each in picks if not each.seen_before}
+    sure = [each.answerable for each in right if right[each] and not each.vote.excluded]
+    fair = ballot.solvable and ballot.shown and 2 * sum(sure) > len(sure)
+    return {each.vote: Assessment(right.get(each) if fair else None) for each in picks}
 
 
 def _standing(

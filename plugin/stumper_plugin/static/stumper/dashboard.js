@@ -60,8 +60,6 @@ async function press(button) {
 }
 
 page.addEventListener("click", (event) => {
-  // Label Studio would fetch a link's page and run it inside the one that is open.
-  event.stopPropagation();
   const button = event.target.closest("button[data-post]");
   if (button && (!button.dataset.confirm || confirm(button.dataset.confirm))) press(button);
 });

@@ -10,7 +10,12 @@ new MutationObserver(() => {
   link.classList.remove("lsf-main-menu__item_active");
   link.querySelector("svg").outerHTML =
     '<svg viewBox="0 0 24 24" width="24" height="24" fill="currentColor"><path d="M4 12h4v8H4zM10 4h4v16h-4zM16 9h4v11h-4z"/></svg>';
-  // Label Studio would fetch the page and run it inside the one that is open.
-  link.addEventListener("click", (event) => event.stopPropagation());
   projects.after(entry);
 }).observe(document.documentElement, { childList: true, subtree: true });
+
+// Label Studio would fetch a link's page itself, and draw it without running its scripts.
+addEventListener(
+  "click",
+  (event) => event.target.closest?.("#stumper-menu, #stumper-dashboard a") && event.stopPropagation(),
+  { capture: true },
+);
