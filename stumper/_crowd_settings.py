@@ -14,7 +14,7 @@ OTHER_STAGES = "other"
 
 def _amount(value: object) -> object:
     if isinstance(value, str) and not value.strip().replace(".", "", 1).isdecimal():
-        raise ValueError(f"write an amount as a plain number, such as 0.05, and not as {value!r}")
+        raise ValueError("write an amount as a plain number, such as 0.05, with no sign and no comma")
     return value
 
 
@@ -25,6 +25,7 @@ Code = Annotated[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{4,40}$")] | None,
 class Recruit(Strict):
     places: int = Field(default=100, ge=0, le=10**6)
     tasks_per_visit: int = Field(default=50, ge=1, le=10**6)
+    visits_per_person: int = Field(default=1, ge=1, le=10**6)
     role: Annotated[str | None, OPEN] = None
     completion_code: Code = None
     screened_out_code: Code = None
@@ -48,6 +49,9 @@ class Quality(Strict):
                 f"qualifying_correct is {self.qualifying_correct}, "
                 f"but there are only {self.qualifying_tasks} qualifying tasks"
             )
+        for name in ("max_seen", "min_accuracy"):
+            if 0 < (share := getattr(self, name)) < 1:
+                raise ValueError(f"{name} is a percentage: write {100 * share:g}, and not {share:g}")
         if self.check_every == 1:
             raise ValueError("check_every is 1, so every task would be a check; 0 turns them off")
         return self

@@ -148,6 +148,10 @@ class Kind(ABC):
         """Runs with the study locked, when these votes have been excluded or have come back."""
 
     @abstractmethod
+    def after_recount(self, annotator: Annotator, rounds: QuerySet[Round]) -> None:
+        """Runs once all of the person's votes in these rounds have been recounted."""
+
+    @abstractmethod
     def forget(self, annotator: Annotator) -> None:
         """Removes what the kind's own tables hold of a person's excluded work."""
 

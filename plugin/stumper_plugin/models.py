@@ -6,6 +6,7 @@ deleting something in Label Studio's own pages must not delete a vote.
 
 import hashlib
 import uuid
+from datetime import datetime, timedelta
 from functools import cached_property
 
 from django.conf import settings
@@ -48,7 +49,12 @@ class Study(models.Model):
     def willing(self) -> "models.QuerySet[Annotator]":
         """The people whom the work can count on."""
         present = self.annotators.filter(paused="", excluded=False, away=False).exclude(link_digest="")
-        return present.exclude(qualification=Annotator.Qualification.FAILED)
+        # A recruit who has closed the page is not coming back.
+        lately = Q(platform="") | Q(seen_at__gt=self.lately())
+        return present.filter(lately).exclude(qualification=Annotator.Qualification.FAILED)
+
+    def lately(self) -> datetime:
+        return timezone.now() - timedelta(minutes=self.settings.lease_minutes)
 
     def check_stage(self, name: str | None, noun: str) -> None:
         names = [stage.name for stage in self.stages.all()]
@@ -81,8 +87,9 @@ class Round(models.Model):
     approved = models.BooleanField(default=False)
     # It has ended once, and takes no more media.
     full = models.BooleanField(default=False)
-    # The pseudonyms of people who were excluded, or brought back, after a model was trained on it.
-    affected_by = models.JSONField(default=list)
+    # Those who were excluded, or brought back, after a model was trained on it: by pseudonym, whether
+    # their votes in it have been recounted.
+    affected_by = models.JSONField(default=dict)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "number"], name="stumper_round_number")]
@@ -162,7 +169,8 @@ class Annotator(models.Model):
     consented = models.CharField(max_length=64, blank=True)
     # How far they are in their own sequence of tasks and checks.
     position = models.PositiveIntegerField(default=0)
-    # When they last acted, and the active time that no finished task accounts for yet.
+    seen_at = models.DateTimeField(default=timezone.now)
+    # When they last acted on a task, and the active time that no finished task accounts for yet.
     active_at = models.DateTimeField(null=True)
     loose_seconds = models.FloatField(default=0)
 
@@ -247,7 +255,8 @@ class Slot(models.Model):
 
     item = models.ForeignKey(Item, models.PROTECT, related_name="slots")
     number = models.PositiveSmallIntegerField()
-    # Copies of the item's stage and rank, so that one index finds the next slot.
+    # Copies of the item's, so that one index finds the next slot, and another counts a round's.
+    round = models.ForeignKey(Round, models.PROTECT, related_name="slots", db_index=False)
     stage = models.ForeignKey(Stage, models.PROTECT, related_name="slots")
     rank = models.PositiveIntegerField()
     state = models.CharField(max_length=8, choices=State, default=State.OPEN)
@@ -267,6 +276,7 @@ class Slot(models.Model):
         ]
         indexes = [
             models.Index(fields=["stage", "state", "rank", "id"], name="stumper_slot_next"),
+            models.Index(fields=["round", "stage", "state"], name="stumper_slot_counts"),
             models.Index(fields=["state", "expires_at"], name="stumper_slot_expiry"),
         ]
 

@@ -9,6 +9,7 @@ from stumper._cli import crowd_views as views
 from stumper._cli import output
 from stumper._cli.manage import Name, find_study
 from stumper._cli.output import AsJson
+from stumper._errors import InputError
 
 app = typer.Typer(help="Review, approve, pause, exclude or erase one person.", no_args_is_help=True)
 
@@ -78,7 +79,9 @@ def erase(
     as_json: AsJson = False,
 ) -> None:
     """Remove a person and their answers for good, at their request."""
-    if sys.stdin.isatty() and not (yes or as_json):
+    if not yes:
+        if not sys.stdin.isatty():
+            raise InputError("erasing cannot be undone, so a script has to pass --yes")
         typer.confirm(f"This cannot be undone. Erase {name}?", abort=True, err=True)
     result = find_study(study).annotator(name).erase(keep_answers=keep_answers, unpaid=unpaid)
     output.show(result, as_json, views.decided)

@@ -20,13 +20,14 @@ def _state(person: Result) -> str:
 
 def annotators(people: list[Result]) -> None:
     if not people:
-        return out.print("Nobody has joined yet. See `stumper recruit` and `stumper invite`.")
+        out.print("Nobody has joined yet. See `stumper recruit` and `stumper invite`.")
+        return
     last = (
         "seen_before_rate"
         if any(each["seen_before_rate"] is not None for each in people)
         else "refuted_share"
     )
-    return table(
+    table(
         ["Name", "State", "Role", "Tasks", "Checks", "Agrees", "Seconds", last.split("_")[0].capitalize()],
         [
             (
@@ -42,6 +43,8 @@ def annotators(people: list[Result]) -> None:
             for each in people
         ],
     )
+    if coded := [(each["name"], " ".join(each["codes"])) for each in people if each["codes"]]:
+        table(["Name", "Codes for Mechanical Turk"], coded)
 
 
 def person(found: Result) -> None:
@@ -56,7 +59,7 @@ def person(found: Result) -> None:
         out.print(
             f"Qualifying tasks: {early['tasks']}. Right: {_percent(early['accuracy'])}. "
             f"Agreement with others: {_percent(early['agreement'])}. "
-            f"Sure just when right: {_percent(early['consistency'])}. "
+            f"Confidence matched the result: {_percent(early['consistency'])}. "
             f"Seen before: {early['seen_before']}. Skipped: {early['skipped']}."
         )
     if found["checks"]:
@@ -93,19 +96,17 @@ def decided(result: Result) -> None:
 
 
 def link(result: Result) -> None:
-    if result["open"]:
-        out.print(f"For Prolific, as the study's URL:\n  {result['prolific_link']}")
-        out.print(
-            f"  Completion code: {result['completion_code']}\n  Screened-out code: "
-            f"{result['screened_out_code']}"
-        )
-        out.print(f"For Mechanical Turk, as the survey link:\n  {result['link']}")
+    out.print(f"For Prolific, as the study's URL:\n  {result['prolific_link']}")
+    out.print(f"  Completion code: {result['completion_code']}")
+    out.print(f"  Screened-out code: {result['screened_out_code']}")
+    out.print(f"For Mechanical Turk, as the survey link:\n  {result['link']}")
     out.print(
         f"The link is {'open' if result['open'] else 'closed'}. Places taken: {result['places_taken']} of "
         f"{result['places']}. Tasks in a visit: {result['tasks_per_visit']}."
     )
-    if result["open"] and "://127.0.0.1" in result["link"]:
-        out.print("It works only on this machine. `stumper up --public-url` changes that.", style="yellow")
+    local = ["It works only on this machine. `stumper up --public-url` changes that."]
+    for warning in result["warnings"] + local * ("://127.0.0.1" in result["link"]):
+        out.print(warning, style="yellow")
 
 
 def estimate(result: Result) -> None:
@@ -204,5 +205,7 @@ def published(result: Result) -> None:
     out.print(f"Wrote {result['out']}, with README.md and croissant.json. Rows: {splits}.")
     if "test" in result["splits"]:
         out.print(f"The test answers are {'included' if result['test_answers'] else 'held back'}.")
+    if not result["finished"]:
+        out.print("The study is not finished, and the card says so.", style="yellow")
     if result["license"] == "unknown":
         out.print("It has no licence yet: give one with --license.", style="yellow")

@@ -31,8 +31,8 @@ def show(result: Result, as_json: bool, for_people: Callable[[Result], None]) ->
 
 
 def table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    # A name that is cut short cannot be copied.
-    drawn = Table(*(Column(heading, overflow="fold") for heading in headings), box=None)
+    # A name that is cut short or folded cannot be copied.
+    drawn = Table(*(Column(each, overflow="fold", no_wrap=each == "Name") for each in headings), box=None)
     for row in rows:
         drawn.add_row(*map(str, row))
     out.print(drawn)

@@ -39,7 +39,8 @@ def publish(
         ((split, row | hidden if split == "test" else row) for split, row in data.rows), data.columns
     )
     if not tables:
-        raise InputError(f"{status['name']} has no labelled question yet, so there is nothing to publish")
+        stale = f"; delete {out}, which is out of date" * (out / "data").exists()
+        raise InputError(f"{status['name']} has no labelled question, so there is nothing to publish{stale}")
     sizes = {
         split: len(tables[split]) for split in dict.fromkeys([*_ORDER, *sorted(tables)]) if split in tables
     }
@@ -51,6 +52,7 @@ def publish(
         "date": f"{datetime.now(UTC):%Y-%m-%d}",
         "hide_test_answers": hide_test_answers,
         "media": media,
+        "finished": all(each["finished"] for each in status["rounds"]),
     }
     done = 0
 
@@ -90,6 +92,7 @@ def publish(
         "out": str(out),
         "splits": sizes,
         "license": about["license"],
+        "finished": about["finished"],
         "test_answers": not hide_test_answers,
     }
 

@@ -35,6 +35,7 @@ def write(
         f"It was collected with Stumper, after {data.paper}, and written on {about['date']}.",
         "## Splits",
         _table(("Split", "Rows"), [(split, f"{size:,}") for split, size in sizes.items()]),
+        "A split with no rows is left out.",
         "## Columns",
         _table(("Column", "Type", "Meaning"), columns),
         "## How it was collected",
@@ -61,8 +62,9 @@ def _crowd(people: list[Row], settings: Row) -> list[str]:
     said = [
         f"Annotators who did tasks: {len(worked)}{f', of whom {simulated} are simulated' * bool(simulated)}. "
         f"Excluded: {states['excluded']}. Erased on request: {states['erased']}.",
-        f"They did {sum(each['tasks_done'] for each in worked):,} tasks, "
-        f"in {sum(each['active_seconds'] for each in people) / 3600:,.1f} hours of active time.",
+        f"Tasks done: {sum(each['tasks_done'] for each in people):,}, "
+        f"and {sum(each['checks_done'] for each in people):,} checks. "
+        f"Active time: {sum(each['active_seconds'] for each in people) / 3600:,.2f} hours.",
     ]
     kept = [each for each in worked if each["state"] != "excluded"]
     if accuracies := [each["check_accuracy"] for each in kept if each["check_accuracy"] is not None]:
@@ -80,7 +82,8 @@ def _crowd(people: list[Row], settings: Row) -> list[str]:
             money.shown(each, settings["pay"]["currency"]) for each in (median(wages), min(wages))
         )
         said.append(
-            f"The median annotator earned {middle} for an hour of active time, and the lowest {least}."
+            f"Pay for an hour of active time: {middle} at the median, and {least} at the least. "
+            f"That is among those who worked for a minute or more: {len(wages)} of {len(worked)}."
         )
     if settings["consent"]:
         said.append("The study asked people to accept a consent text before they worked.")
@@ -89,8 +92,8 @@ def _crowd(people: list[Row], settings: Row) -> list[str]:
 
 def _limits(about: Row, status: Row) -> list[str]:
     said = ["Stumper does not screen questions, answers or media for offensive or personal content."]
-    if not all(each["finished"] for each in status["rounds"]):
-        said.append("The study was still running.")
+    if not about["finished"]:
+        said.append("The study was still running. Labels that are quick to decide may be over-represented.")
     said += [
         f"Round {each['number']} was trained on before some of its annotators were excluded or brought back, "
         "so its labels may rest on their answers."

@@ -11,8 +11,9 @@ from stumper._rules.solvable import chance
 WINDOW = 20
 # It takes 3 wrong of the first 4, or 4 of 7, at the default accuracy.
 _UNLIKELY = 0.035
-# No sign counts before there are this many cases.
+# Shares do not count before there are this many cases.
 FEWEST = 10
+_FEWEST_SKIPS = 4
 _HASTE = 3
 
 
@@ -41,6 +42,8 @@ class Signs:
     # The answers on which a person could say that they had seen the scene.
     asked_if_seen: int = 0
     seen_before: int = 0
+    checks_done: int = 0
+    checks_skipped: int = 0
     # The mean seconds for a task, in each stage where they have done `FEWEST`.
     pace: dict[str, float] = field(default_factory=dict)
 
@@ -51,6 +54,7 @@ def flags(signs: Signs, usual_pace: Mapping[str, float], settings: Quality) -> l
         "often_refuted": signs.claims >= FEWEST and 2 * signs.refuted > signs.claims,
         "seen_before": signs.asked_if_seen >= FEWEST
         and 100 * signs.seen_before > settings.max_seen * signs.asked_if_seen,
+        "skips_checks": signs.checks_skipped >= max(_FEWEST_SKIPS, signs.checks_done),
         "too_fast": any(_HASTE * own < usual_pace.get(stage, 0) for stage, own in signs.pace.items()),
     }
     return [name for name, raised in found.items() if raised]

@@ -25,11 +25,11 @@ def write_payout(
     else:
         payout = api.get(f"{study}pay/{number}/")
     paths = {out / name: text.encode() for name, text in payout["files"].items()}
-    again = f"Payout {payout['number']} is made: write it with --number {payout['number']} and another folder"
+    again = f"Payout {payout['number']} is made: get it with --number {payout['number']} and another --out"
     try:
         for path, data in paths.items():
             if path.exists() and path.read_bytes() != data:
-                raise InputError(f"{path} holds another payout. {again}")
+                raise InputError(f"{path} holds other lines, and stays. {again}")
             write_bytes(path, data)
     except OSError as error:
         raise InputError(f"{out}: {error.strerror}. {again}") from None

@@ -28,6 +28,8 @@ def test_a_writer_qualifies_as_a_verifier_and_waits_for_the_managers_review(serv
     checks = image_checks(tmp_path / "checks", 5)
     assert study.checks.add(checks) == {"added": 5, "changed": 0, "duplicates": 0, "problems": []}
 
+    with refused(403, "forbidden", "Only writers"):
+        writer.ask(writer.next_task(), "Is this a check?")
     tasks = verify_all(study, writer)
     assert sorted(each["data"]["question"] for each in tasks) == [f"Check {n}?" for n in range(5)]
     writer.answer(tasks[0], "cat", "yes")
@@ -67,7 +69,7 @@ def test_checks_look_like_tasks_and_failing_them_pauses_a_person(each_server, mo
     added = study.checks.add(clip_checks(tmp_path / "checks", ["text"] * 8 + ["audio", "text+audio"]))
     assert (added["added"], added["problems"], study.status()["questions"]) == (10, [], 14)
     careful, careless = viewers(study, 2, "read")
-    [listener] = viewers(study, 1, "listen")
+    [listener], [skipper] = viewers(study, 1, "listen"), viewers(study, 1, "read")
 
     done = [careful.next_task()]
     while len(done) <= 20:
@@ -87,6 +89,12 @@ def test_checks_look_like_tasks_and_failing_them_pauses_a_person(each_server, mo
         careless.choose(task, "wrong 1")
     careless.choose(task, "wrong 1")
     assert person(study, "annotator-2")["state"] == "active"
+
+    skipped = []
+    while task := skipper.next_task():
+        skipper.skip(task)
+        skipped.append(task)
+    assert sum(map(is_check, skipped)) <= 7 < len(study.checks.list()) - 2
 
     # The listener gets only the check that listening solves, and is not compared where listening fails.
     heard = work_through(study, listener, lambda task: "right" if is_check(task) else "wrong 2")
@@ -126,11 +134,14 @@ def test_someone_who_has_seen_the_scenes_fails_and_unanimous_questions_become_ch
     assert len(asked) == len(set(asked))
     assert person(study, "annotator-5")["checks_done"] >= 3
 
-    used = next(each for each in study.checks.list() if each["scored"])
+    used, other, *_ = (each for each in study.checks.list() if each["scored"])
     study.correct(f"q{used['question'][-2]}", "B")
-    assert next(each for each in study.checks.list() if each["id"] == used["id"])["right"] == 0
-    assert study.checks.retire(used["id"])["scored"] == 0
+    assert study.checks.retire(other["id"])["scored"] == 0
+    assert [each["id"] for each in study.checks.list() if each["retired"]] == [used["id"], other["id"]]
     assert person(study, "annotator-5")["check_accuracy"] == 1
+    for name in ("annotator-2", "annotator-3"):
+        study.annotator(name).exclude()
+    assert [each["groups"] for each in study.checks.list()] == [[]] * 5
 
 
 def test_excluding_a_viewer_reopens_their_slots_and_undoing_it_restores_the_labels(
@@ -247,3 +258,12 @@ def test_a_participant_is_erased_from_every_table(each_server, new_study, tmp_pa
     gone = ["Erasable question", "erasable verdict", prolific_id("erasable"), prolific_id("erasable1")]
     assert [each for each in gone if each in stored] == []
     assert study.pay()["payouts"][0]["total"] == 4
+
+
+def test_lucky_guesses_make_no_check_and_count_against_nobody(server, modality_study):
+    study = modality_study(server, rehearsal=True, modalities=["text"], quality=NO_QUALIFYING)
+    for option, each in zip(["wrong 1", *["right"] * 3], viewers(study, 4), strict=True):
+        vote(study, each, option, answerable=False)
+    assert [each["agreement"] for each in study.annotators()] == [None] * 4
+    study.annotator("annotator-1").exclude()
+    assert (study.status()["solved_alone"], study.checks.promote()["added"]) == (1, 0)

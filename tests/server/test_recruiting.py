@@ -106,6 +106,7 @@ def test_a_participant_id_does_not_open_an_account_and_a_new_link_does(server, n
     assert arrive(link, "kim", browser=moved).next_task()["id"] == task["id"]
     with refused(409, "taken"):
         arrive(link, "kim", browser=owner)
+    assert arrive(link, "kim", visit=2, browser=moved).next_task()["id"] == task["id"]
     assert [len(person(study, each["name"])["visits"]) for each in study.annotators()] == [1]
 
 
@@ -124,7 +125,9 @@ def test_places_are_capped_when_all_arrive_at_once(each_server, new_study):
 
 
 def test_a_turker_types_their_id_and_gets_a_code_of_their_own_for_each_visit(server, new_study):
-    study = new_study(server, images=3, recruit={"tasks_per_visit": 1, "role": "write"})
+    study = new_study(
+        server, images=3, recruit={"tasks_per_visit": 1, "role": "write", "visits_per_person": 2}
+    )
     link = study.recruit()["link"]
     assert "worker id" in httpx.get(f"{link}?assignmentId=ASSIGNMENT_ID_NOT_AVAILABLE").text
     assert 'value="A3KXQ7ZZ91BC2"' in httpx.get(f"{link}?workerId=A3KXQ7ZZ91BC2&hitId=123RVWYBAZW00").text
@@ -140,7 +143,16 @@ def test_a_turker_types_their_id_and_gets_a_code_of_their_own_for_each_visit(ser
         codes = [each["code"] for each in person(study, "A3KXQ7ZZ91BC2")["visits"]]
         assert len(set(codes)) == number
         assert codes[-1] in page_of(worker)
-    assert study.status()["people_needed"]["write"] == 3
+    worker._post(f"{link}/start", {"participant": "A3KXQ7ZZ91BC2"})
+    with refused(409, "no_visits"):
+        worker._post(f"{link}/start", {"participant": "A3KXQ7ZZ91BC2", "submission": "madeup123"})
+    assert (worker.next_task(), study.recruit()["places_taken"]) == (None, 2)
+
+    # Someone who leaves before their first task is not counted on, and frees their place.
+    arrive(link, "dropout")
+    assert (study.status()["people_needed"]["write"], study.recruit()["places_taken"]) == (2, 3)
+    server.sql(f"UPDATE stumper_annotator SET seen_at = '2020-01-01' WHERE name = '{prolific_id('dropout')}'")
+    assert (study.status()["people_needed"]["write"], study.recruit()["places_taken"]) == (3, 2)
 
 
 def test_an_invited_person_is_asked_for_consent_and_again_when_it_changes(server, new_study):
@@ -176,19 +188,19 @@ def test_pay_follows_tasks_and_confirmed_successes_and_no_work_is_listed_twice(
         files = study.payout(tmp_path, **options)["files"]
         return {name.rpartition("/")[2]: (tmp_path / name).read_text() for name in files}
 
-    rates(per_task={"write": 0.205}, per_success=1)
+    rates(per_task={"write": 0.205, "other": 0.03}, per_success=1)
     first = listed()
     assert first == {f"payout-1-prolific-{prolific_id('study')}.csv": f"{prolific_id('kim')},0.20\n"}
     with pytest.raises(InputError, match="--number 1"):
         listed()
 
-    rates(per_task={"write": 0.305}, per_success=1)
+    rates(per_task={"write": 0.305, "verify": 0.03}, per_success=1)
     stump(study, writer, "Refuted?")
     model_answer = exported(study, tmp_path / "out")[0]["model_answer"]
     for verifier in verifiers:
         while task := verifier.next_task():
             verifier.answer(task, model_answer if task["data"]["question"] == "Refuted?" else "kite", "yes")
-    assert "no rate for verify, so 6 tasks" in " ".join(settled(study)["warnings"])
+    settled(study)
     kim = person(study, prolific_id("kim"))
     assert (kim["successes"], kim["refuted_share"], kim["earned"], kim["owed"]) == (1, 0.5, 1.51, 1.31)
     assert "Confirmed successes: 1 · Bonus earned: $1.51" in page_of(writer)
@@ -197,7 +209,8 @@ def test_pay_follows_tasks_and_confirmed_successes_and_no_work_is_listed_twice(
     study.annotator("annotator-1").exclude()
     settled(study)
     verify_all(study, *people(study, 1, "verify"))
-    rates(per_task=0.03, per_success=1)
+    with pytest.raises(InputError, match="no rate for verify"):
+        rates(per_task={"write": 1})
 
     def pay_at_once():
         try:

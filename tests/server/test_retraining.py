@@ -294,6 +294,12 @@ def test_a_reports_job_gives_way_and_a_job_that_keeps_dying_fails(server, after_
     assert "since training failed" in study.status()["next_round"]["detail"]
     eventually(lambda: states()["report"] == "running")
     assert [each["id"] for each in study.cancel()] == [job["id"]]
+    [failure] = study.retry()
+    assert "failed. It stopped 3 times" in failure
+    assert study.status()["next_round"]["waits_for"] == "training"
+    study.cancel()
+    with pytest.raises(InputError, match="nothing has failed"):
+        study.retry()
 
 
 def test_advance_starts_training_at_once_and_keeps_what_comes_late(each_server, new_study, tmp_path):
@@ -318,3 +324,31 @@ def test_advance_starts_training_at_once_and_keeps_what_comes_late(each_server, 
     study.approve()
     eventually(lambda: [each["images"] for each in study.status()["rounds"]] == [1, 2])
     assert writer.next_task()["data"]["image"] != held["data"]["image"]
+
+
+def test_excluding_someone_marks_a_trained_round_and_rewrites_it_only_when_asked(after_one_round, tmp_path):
+    study = after_one_round()
+    trained(study)
+    before, someone = exported(study, tmp_path / "out"), study.annotator("simulated-2")
+
+    def affected_by():
+        return settled(study)["rounds"][0]["affected_by"]
+
+    result = someone.exclude()
+    assert (result["votes_changed"], result["votes_in_trained_rounds"], result["affected_rounds"]) == (
+        0,
+        4,
+        [1],
+    )
+    assert exported(study, tmp_path / "out") == before
+    assert load(tmp_path / "out/manifest.json")["rounds"][0]["affected_by"] == [result["pseudonym"]]
+    someone.include()
+    assert affected_by() == []
+
+    assert someone.exclude(trained_rounds=True)["votes_changed"] == 4
+    assert affected_by() == [result["pseudonym"]]
+    assert {row["status"] for row in exported(study, tmp_path / "out")} == {"pending"}
+    assert someone.include()["votes_changed"] == 4
+    assert affected_by() == [result["pseudonym"]]
+    assert exported(study, tmp_path / "out") == before
+    assert len(study.versions()) == 2

@@ -97,6 +97,8 @@ def test_checks_alone_pause_nine_in_ten_guessers_within_twenty_tasks_and_few_hon
         ({"claims": 10, "refuted": 6}, ["often_refuted"]),
         ({"asked_if_seen": 10, "seen_before": 4}, ["seen_before"]),
         ({"pace": {"verify": 4, "look": 1}}, []),
+        ({"checks_skipped": 4, "checks_done": 5}, []),
+        ({"checks_skipped": 4, "checks_done": 4}, ["skips_checks"]),
         ({"pace": {"write": 19}}, ["too_fast"]),
     ],
 )
@@ -174,6 +176,8 @@ def test_text_that_would_give_someone_away(text, telling):
         ({"pay": {"per_success": "0,10"}}, "a plain number, such as 0.05"),
         ({"pay": {"per_tasks": 1}}, "did you mean 'pay.per_task'"),
         ({"quality": {"qualifying_correct": 4}}, "only 3 qualifying tasks"),
+        ({"quality": {"min_accuracy": 0.8}}, "a percentage: write 80"),
+        ({"pay": {"per_task": {"write": "0", "15": ""}}}, "a plain number, such as 0.05"),
         ({"quality": {"check_every": 1}}, "every task would be a check"),
     ],
 )

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import random
+from contextlib import AbstractContextManager
 from typing import Any
 
 from stumper import ServerError
@@ -11,7 +12,8 @@ from stumper_plugin import backend
 from stumper_plugin.adversarial import versions
 from stumper_plugin.adversarial.models import Attempt
 from stumper_plugin.adversarial.study import WRITE, settings_of
-from stumper_plugin.errors import Refused
+from stumper_plugin.crowd import trials
+from stumper_plugin.errors import Refused, already_left
 from stumper_plugin.kinds import Lease
 from stumper_plugin.models import Annotator
 from stumper_plugin.work.leases import holding
@@ -19,9 +21,20 @@ from stumper_plugin.work.leases import holding
 logger = logging.getLogger(__name__)
 
 
+def _not_a_writer() -> Refused:
+    return Refused(403, "forbidden", "Only writers can ask the model.")
+
+
+def _holding(annotator: Annotator, task_id: int) -> AbstractContextManager[Lease]:
+    """A check is refused just as a verification is, or the refusal would give it away."""
+    if trial := trials.served(annotator, task_id):
+        raise _not_a_writer() if trial.state == trial.State.OPEN else already_left()
+    return holding(annotator, task_id)
+
+
 def own_attempts(lease: Lease) -> list[Attempt]:
     if lease.item.stage.name != WRITE:
-        raise Refused(403, "forbidden", "Only writers can ask the model.")
+        raise _not_a_writer()
     return list(lease.item.attempts.filter(annotator=lease.annotator).order_by("number"))
 
 
@@ -44,7 +57,7 @@ def progress(lease: Lease) -> dict[str, Any]:
 def ask(annotator: Annotator, task_id: int, question: str) -> dict[str, Any]:
     """An answer reaches the writer only once it is logged, and only a logged answer costs a try."""
     digest = hashlib.sha256(question_key(question).encode()).hexdigest()
-    with holding(annotator, task_id) as lease:
+    with _holding(annotator, task_id) as lease:
         if _next_number(lease, digest) is None:
             return progress(lease)
     # No lock is held while the model thinks, so the checks run again afterwards.
@@ -52,10 +65,11 @@ def ask(annotator: Annotator, task_id: int, question: str) -> dict[str, Any]:
     version = random.choice(versions.live(annotator.study))
     model = versions.backend_name(version.model, version.stored)
     reply = _live_answer(model, lease.item.medium.file_name, question, settings.model_timeout_seconds)
-    with holding(annotator, task_id) as lease:
+    with _holding(annotator, task_id) as lease:
         if number := _next_number(lease, digest):
             Attempt.objects.create(
                 item=lease.item,
+                round=lease.item.round,
                 annotator=annotator,
                 number=number,
                 question=question,
@@ -98,7 +112,7 @@ def not_awaiting_verdict() -> Refused:
 
 
 def judge(annotator: Annotator, task_id: int, number: int, verdict: str) -> dict[str, Any]:
-    with holding(annotator, task_id) as lease:
+    with _holding(annotator, task_id) as lease:
         attempt = next((each for each in own_attempts(lease) if each.number == number), None)
         if attempt is None or attempt.verdict not in ("", verdict):
             raise not_awaiting_verdict()

@@ -64,7 +64,7 @@ class AdversarialBoard(Board):
         }
 
     def dropped(self, study: Study) -> QuerySet[Item]:
-        return Item.objects.filter(stage__study=study, claim__status=Claim.Status.DROPPED)
+        return Item.objects.filter(claim__round__study=study, claim__status=Claim.Status.DROPPED)
 
     def models(self, study: Study) -> dict[str, Any]:
         return {"versions": [versions.describe(each) for each in versions.numbered(study)]}

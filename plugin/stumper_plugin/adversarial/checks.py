@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from pydantic import BaseModel, Field
 
 from stumper import InputError
@@ -55,10 +55,18 @@ def _create(
     ImageCheck.objects.create(known=check, question=question, accepted=accepted, claim=claim)
 
 
+def follow(claim: Claim, label: str) -> None:
+    """A promoted check ends when its question is decided otherwise."""
+    if (own := ImageCheck.objects.filter(claim=claim).first()) and label not in own.accepted:
+        checks.set_retired(own.known, True)
+
+
 class ImageChecker(Checker):
     def open_to(self, annotator: Annotator, stage: Stage) -> QuerySet[Check]:
         met = annotator.exposures.filter(item=OuterRef("on_image__claim__item"))
-        return annotator.study.checks.filter(~Exists(met))
+        # A promoted one waits while its question is verified again.
+        standing = Q(on_image__claim=None) | Q(on_image__claim__status__in=Claim.VERIFIED)
+        return annotator.study.checks.filter(standing, ~Exists(met))
 
     def qualifying_stage(self, stage: Stage) -> Stage:
         return stage.study.stages.get(name=VERIFY)
@@ -85,8 +93,8 @@ class ImageChecker(Checker):
         doubted = Vote.objects.filter(item=OuterRef("item"), excluded=False).exclude(agrees=True)
         decided = Claim.objects.filter(
             ~Exists(doubted),
-            item__stage__study=study,
-            status__in=(Claim.Status.CONFIRMED, Claim.Status.REFUTED),
+            round__study=study,
+            status__in=Claim.VERIFIED,
             attempt__item__settled=True,
             as_check=None,
         )

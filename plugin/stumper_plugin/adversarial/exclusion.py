@@ -41,6 +41,11 @@ def recount(study: Study, votes: QuerySet[Vote]) -> None:
     items.reopen(images.filter(round__finished_at=None, round__closed_stages=0))
 
 
+def after_recount(annotator: Annotator, rounds: QuerySet[Round]) -> None:
+    """Tries in a task that was never finished have no vote, and go the same way."""
+    annotator.attempts.filter(round__in=rounds).update(excluded=annotator.excluded)
+
+
 def _reopen_last_round(study: Study, votes: QuerySet[Vote]) -> None:
     """Training that has begun has read the old votes. It waits for the new ones, or else starts again."""
     last = study.rounds.aggregate(last=Max("number"))["last"]

@@ -60,6 +60,9 @@ class Adversarial(Kind):
     def recount(self, study: Study, votes: QuerySet[Vote]) -> None:
         exclusion.recount(study, votes)
 
+    def after_recount(self, annotator: Annotator, rounds: QuerySet[Round]) -> None:
+        exclusion.after_recount(annotator, rounds)
+
     def forget(self, annotator: Annotator) -> None:
         exclusion.forget(annotator)
 

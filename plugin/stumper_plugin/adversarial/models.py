@@ -1,10 +1,7 @@
 from django.db import models
 
 from stumper_plugin.crowd.models import Check
-from stumper_plugin.models import Annotator, Item, Study, Vote
-
-# An attempt in an unfinished task has no vote to go by.
-EXCLUDED = models.Q(vote__excluded=True) | models.Q(vote=None, annotator__excluded=True)
+from stumper_plugin.models import Annotator, Item, Round, Study, Vote
 
 
 class Attempt(models.Model):
@@ -16,7 +13,10 @@ class Attempt(models.Model):
         UNSURE = "unsure"
 
     item = models.ForeignKey(Item, models.PROTECT, related_name="attempts")
+    # A copy of the item's, as in a claim, so that an index counts a round's.
+    round = models.ForeignKey(Round, models.PROTECT, related_name="attempts", db_index=False)
     annotator = models.ForeignKey(Annotator, models.PROTECT, related_name="attempts")
+    excluded = models.BooleanField(default=False)
     number = models.PositiveSmallIntegerField()
     question = models.TextField()
     question_digest = models.CharField(max_length=64)
@@ -34,6 +34,7 @@ class Attempt(models.Model):
             models.UniqueConstraint(fields=["item", "annotator", "number"], name="stumper_attempt_number"),
             models.UniqueConstraint(fields=["item", "question_digest"], name="stumper_question_once"),
         ]
+        indexes = [models.Index(fields=["round", "excluded", "verdict"], name="stumper_attempt_counts")]
 
 
 class Claim(models.Model):
@@ -47,13 +48,19 @@ class Claim(models.Model):
         # Its writer is.
         EXCLUDED = "excluded"
 
+    VERIFIED = (Status.CONFIRMED, Status.REFUTED)
+
     attempt = models.OneToOneField(Attempt, models.PROTECT, related_name="claim")
     item = models.OneToOneField(Item, models.PROTECT, related_name="claim")
+    round = models.ForeignKey(Round, models.PROTECT, related_name="claims", db_index=False)
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
     label = models.TextField(blank=True)
     tied = models.BooleanField(default=False)
     split = models.CharField(max_length=10, blank=True)
     drop_reasons = models.JSONField(default=list)
+
+    class Meta:
+        indexes = [models.Index(fields=["round", "status"], name="stumper_claim_counts")]
 
 
 class ImageCheck(models.Model):

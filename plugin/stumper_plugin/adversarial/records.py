@@ -6,7 +6,7 @@ from typing import Any
 
 from stumper._rules.split import split_of_question
 from stumper._settings import AdversarialSettings
-from stumper_plugin.adversarial.models import EXCLUDED, Attempt, Claim
+from stumper_plugin.adversarial.models import Attempt, Claim
 from stumper_plugin.adversarial.study import image_split, settings_of
 from stumper_plugin.adversarial.verifying import counted
 from stumper_plugin.models import Study, Vote
@@ -15,7 +15,7 @@ PAGE = 500
 
 
 def records(study: Study, after: int, task_id: int | None) -> list[dict[str, Any]]:
-    attempts = Attempt.objects.filter(~EXCLUDED, item__stage__study=study, pk__gt=after)
+    attempts = Attempt.objects.filter(excluded=False, round__study=study, pk__gt=after)
     if task_id is not None:
         attempts = attempts.filter(claim__item__task_id=task_id)
     related = attempts.select_related("item__round", "item__medium", "annotator", "vote__annotator", "claim")

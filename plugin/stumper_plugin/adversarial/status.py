@@ -1,17 +1,19 @@
 """What `status` says of an adversarial study."""
 
+from collections import Counter
 from typing import Any
 
-from django.db.models import Count, F, IntegerField, Max, OuterRef, Q, Subquery
-from django.db.models.functions import Coalesce
+from django.db.models import Count
 
 from stumper import InputError, ServerError
 from stumper_plugin import backend
 from stumper_plugin.adversarial import versions
-from stumper_plugin.adversarial.models import EXCLUDED, Attempt, Claim
+from stumper_plugin.adversarial.models import Attempt, Claim
 from stumper_plugin.adversarial.next_round import next_round
 from stumper_plugin.adversarial.study import settings_of
 from stumper_plugin.models import Exposure, Round, Slot, Stage, Study
+
+_FRONT = 450
 
 
 def overview(study: Study) -> dict[str, Any]:
@@ -37,38 +39,46 @@ def overview(study: Study) -> dict[str, Any]:
 
 
 def questions(round: Round) -> dict[str, int]:
-    decided = (Claim.Status.CONFIRMED, Claim.Status.REFUTED, Claim.Status.DROPPED)
-    counts: dict[str, int] = Attempt.objects.filter(~EXCLUDED, item__round=round).aggregate(
-        asked=Count("pk"),
-        claimed=Count("pk", filter=Q(verdict=Attempt.Verdict.WRONG)),
-        **{status.value: Count("pk", filter=Q(claim__status=status)) for status in decided},
-    )
-    return {**counts, "pending": counts["claimed"] - sum(counts[status] for status in decided)}
+    tries = round.attempts.values_list("excluded", "verdict").annotate(count=Count("*"))
+    verdicts = Counter({verdict: count for excluded, verdict, count in tries if not excluded})
+    statuses = Counter(dict(round.claims.values_list("status").annotate(count=Count("*"))))
+    decided = {
+        each.value: statuses[each]
+        for each in (Claim.Status.CONFIRMED, Claim.Status.REFUTED, Claim.Status.DROPPED)
+    }
+    claimed = verdicts[Attempt.Verdict.WRONG]
+    return {
+        "asked": verdicts.total(),
+        "claimed": claimed,
+        **decided,
+        "pending": claimed - sum(decided.values()),
+    }
 
 
 def _people_short(stage: Stage) -> int:
     """How many more people the stage needs, for its open items and those that earlier stages will bring."""
     study = stage.study
-    people = study.willing().filter(role__in=["", stage.name])
-    shut_out = Exposure.objects.filter(item=OuterRef("item"), annotator__in=people).exclude(
-        state=Exposure.State.OPEN
-    )
-    shut_out_count = Subquery(
-        shut_out.values("item").annotate(count=Count("pk")).values("count"), IntegerField()
-    )
-    per_item = (
-        stage.slots.filter(state__in=Slot.LIVE, last_call=False).values("item").annotate(live=Count("pk"))
-    )
-    needed = per_item.annotate(people=F("live") + Coalesce(shut_out_count, 0)).aggregate(most=Max("people"))[
-        "most"
-    ]
+    people = dict(study.willing().filter(role__in=["", stage.name]).values_list("pk", "role"))
+    # Work is handed out oldest first, so what nobody can take gathers at the front.
+    first = {
+        item
+        for state in Slot.LIVE
+        for item in stage.slots.filter(state=state)
+        .order_by("rank", "id")
+        .values_list("item", flat=True)[:_FRONT]
+    }
+    slots = Slot.objects.filter(item__in=first).values_list("item", "state", "last_call")
+    wanted = Counter(item for item, state, last_call in slots if state in Slot.LIVE and not last_call)
+    exposures = Exposure.objects.filter(item__in=list(wanted)).exclude(state=Exposure.State.OPEN)
+    wanted.update(item for item, person in exposures.values_list("item", "annotator") if person in people)
+    needed = max(wanted.values(), default=0)
     if Slot.objects.filter(
         stage__study=study, stage__position__lt=stage.position, state=Slot.State.OPEN
     ).exists():
         # A writer cannot verify their own question, which matters unless verifiers never write.
-        only_verifiers = people.exists() and not people.filter(role="").exists()
-        needed = max(needed or 0, settings_of(study).verifiers + (not only_verifiers))
-    return max(0, int(needed or 0) - people.count())
+        only_verifiers = bool(people) and all(people.values())
+        needed = max(needed, settings_of(study).verifiers + (not only_verifiers))
+    return max(0, needed - len(people))
 
 
 def _model_warnings(study: Study) -> list[str]:

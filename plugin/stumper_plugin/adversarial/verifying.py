@@ -10,6 +10,7 @@ from stumper._rules.answers import Answer
 from stumper._rules.majority import agrees_with
 from stumper._rules.outcome import decide
 from stumper._settings import AdversarialSettings
+from stumper_plugin.adversarial import checks
 from stumper_plugin.adversarial.forms import VerifierForm
 from stumper_plugin.adversarial.models import Claim
 from stumper_plugin.adversarial.study import VERIFY, WRITE, image_split, settings_of
@@ -73,6 +74,7 @@ class Verifying(StageRules):
         split = image_split(item.medium.file_name, settings)
         outcome = decide(attempt.model_answer, list(answers.values()), flags, split, settings)
         claim.update(**asdict(outcome))
+        checks.follow(item.claim, outcome.label)
         assessments = {attempt.vote: Assessment(refuted=_REFUTED.get(outcome.status))}
         for vote in everyone:
             others = [answer for other, answer in answers.items() if other != vote]

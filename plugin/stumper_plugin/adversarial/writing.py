@@ -48,13 +48,13 @@ class Writing(StageRules):
             wanted = settings_of(study).writers - item.votes.filter(excluded=False).count()
             items.keep_live(item, max(0, wanted))
             Item.objects.filter(pk=item.pk).update(reopened=False)
-        claimed = item.attempts.filter(verdict=Attempt.Verdict.WRONG, vote__excluded=False)
+        claimed = item.attempts.filter(verdict=Attempt.Verdict.WRONG, excluded=False)
         for attempt in claimed.filter(claim=None).order_by("pk"):
             data = {"image": item.medium.url, "question": attempt.question}
             stage = study.stages.get(name=VERIFY)
             to_verify = items.create_item(stage, item.round, item.medium, data, settings_of(study).verifiers)
             items.bar(attempt.annotator_id, to_verify)
-            Claim.objects.create(attempt=attempt, item=to_verify)
+            Claim.objects.create(attempt=attempt, round=item.round, item=to_verify)
 
     def withdraws(self, item: Item) -> bool:
         """An image that nobody was shown before writing closed waits for another round."""

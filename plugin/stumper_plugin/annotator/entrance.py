@@ -43,7 +43,7 @@ def landing(request: HttpRequest, token: str) -> HttpResponse:
         request,
         "landing",
         ids=ids,
-        shut=recruiting.why_shut(study),
+        shut=recruiting.why_shut(study, ids["participant"], known),
         returning=known is not None,
         tasks=study.settings.recruit.tasks_per_visit,
         qualifies=not known and study.settings.quality.qualifying_tasks and study.checks.exists(),
@@ -54,9 +54,9 @@ def landing(request: HttpRequest, token: str) -> HttpResponse:
 
 def _rates(study: Study) -> list[str]:
     pay = study.settings.pay
-    rates = sorted(set(pay.per_task.values()) - {0})
+    rates = sorted(set(pay.per_task.values()))
     amounts = [money.shown(each, pay.currency) for each in dict.fromkeys(rates[:1] + rates[-1:])]
-    said = [f"{' to '.join(amounts)} for each task"] * bool(rates)
+    said = [f"{' to '.join(amounts)} for each task"] * any(rates)
     if pay.per_success:
         said.append(f"{money.shown(pay.per_success, pay.currency)} for each success that others confirm")
     return said

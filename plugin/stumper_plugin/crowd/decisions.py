@@ -9,7 +9,7 @@ from django.db.models import Sum
 from stumper import InputError
 from stumper._rules import money
 from stumper._validation import Strict
-from stumper_plugin.crowd import people
+from stumper_plugin.crowd import people, visits
 from stumper_plugin.crowd.models import Trial
 from stumper_plugin.kinds import kind_of
 from stumper_plugin.models import Annotator, Study
@@ -32,7 +32,11 @@ def approve(annotator: Annotator, options: Options) -> None:
 def reject(annotator: Annotator, options: Options) -> None:
     if annotator.votes.exists():
         raise InputError(f"{annotator.name} has already worked; pause or exclude them")
+    if annotator.qualification == Annotator.Qualification.IN_REVIEW:
+        # They have done all that was asked, and get the code that they could have taken while waiting.
+        visits.end(annotator)
     annotator.qualification = Annotator.Qualification.FAILED
+    visits.end(annotator)
     annotator.rejection = annotator.rejection or _BY_HAND
     _take_task_away(annotator)
 
@@ -45,6 +49,8 @@ def pause(annotator: Annotator, options: Options) -> None:
 def resume(annotator: Annotator, options: Options) -> None:
     if annotator.excluded:
         raise InputError(f"{annotator.name} is excluded; include them first")
+    if annotator.state in ("rejected", "in_review"):
+        raise InputError(f"{annotator.name} is not paused; `approve` lets them work")
     if annotator.paused:
         annotator.trials.exclude(state=Trial.State.OPEN).update(forgiven=True)
         # The extra checks of a beginner come again.
@@ -62,28 +68,32 @@ def include(annotator: Annotator, options: Options) -> dict[str, Any]:
 
 def _set_excluded(annotator: Annotator, excluded: bool, trained_rounds: bool) -> dict[str, Any]:
     study, kind = annotator.study, kind_of(annotator.study.settings)
-    trained = study.rounds.filter(number__range=(1, kind.trained_through(study)))
-    touched = list(trained.filter(pk__in=annotator.votes.values("item__round")).order_by("number"))
-    if annotator.excluded != excluded:
-        for round in touched:
-            # Undoing it makes the round what it was when the model was trained.
-            round.affected_by = sorted({*round.affected_by} ^ {annotator.pseudonym})
-            round.save(update_fields=["affected_by"])
+    own, changes = annotator.pseudonym, annotator.excluded != excluded
     annotator.excluded = excluded
     annotator.save(update_fields=["excluded"])
+    trained = study.rounds.filter(number__range=(1, kind.trained_through(study))).order_by("number")
+    touched = list(
+        trained.filter(pk__in=annotator.exposures.filter(served_at__isnull=False).values("item__round"))
+    )
+    # A round that has been recounted for them once follows them from then on.
+    kept = [each for each in touched if not trained_rounds and not each.affected_by.get(own)]
+    for round in touched:
+        if round not in kept and (changes or own in round.affected_by):
+            round.affected_by[own] = True
+        elif changes and round.affected_by.pop(own, None) is None:
+            round.affected_by[own] = False
+        round.save(update_fields=["affected_by"])
     votes = annotator.votes.exclude(excluded=excluded)
-    kept = 0 if trained_rounds else votes.filter(item__round__in=touched).count()
-    if not trained_rounds:
-        votes = votes.exclude(item__round__in=touched)
-    changed = list(votes.values_list("pk", flat=True))
+    changed = list(votes.exclude(item__round__in=kept).values_list("pk", flat=True))
     for start in range(0, len(changed), 500):
         batch = annotator.votes.filter(pk__in=changed[start : start + 500])
         batch.update(excluded=excluded)
         kind.recount(study, batch)
+    kind.after_recount(annotator, study.rounds.exclude(pk__in=[each.pk for each in kept]))
     return {
         "votes_changed": len(changed),
-        "votes_in_trained_rounds": kept,
-        "affected_rounds": [each.number for each in touched if annotator.pseudonym in each.affected_by],
+        "votes_in_trained_rounds": votes.count(),
+        "affected_rounds": [each.number for each in touched if own in each.affected_by],
     }
 
 
@@ -94,7 +104,7 @@ def erase(annotator: Annotator, options: Options) -> dict[str, Any]:
         amount = money.shown(owed / money.UNITS, annotator.study.settings.pay.currency)
         raise InputError(
             f"{annotator.name} is owed {amount}, and could not be paid afterwards; "
-            "make a payout first, or pass --unpaid"
+            "make a payout and pay it first, or pass --unpaid"
         )
     _take_task_away(annotator)
     result = {}
@@ -103,7 +113,7 @@ def erase(annotator: Annotator, options: Options) -> dict[str, Any]:
         kind_of(annotator.study.settings).forget(annotator)
         annotator.votes.update(data={}, annotation_id=None)
         projects.delete_annotations(annotator.user_id)
-    annotator.trials.all().delete()
+    annotator.trials.update(sent=None, answer="")
     annotator.consents.all().delete()
     annotator.visits.update(platform_study="", submission="", code="")
     annotator.name, annotator.platform, annotator.link_digest = annotator.pseudonym, "", ""

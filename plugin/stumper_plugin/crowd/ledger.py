@@ -1,6 +1,7 @@
 """Books time, tasks and pay as they happen. The caller has locked the annotator or, where said, the study."""
 
 from collections.abc import Mapping
+from datetime import timedelta
 from typing import NamedTuple
 
 from django.db.models import F
@@ -22,20 +23,22 @@ class Assessment(NamedTuple):
 def tick(annotator: Annotator) -> None:
     """Notes an action on a task."""
     _run_clock(annotator)
-    annotator.save(update_fields=["active_at", "loose_seconds"])
+    annotator.save(update_fields=["active_at", "seen_at", "loose_seconds"])
 
 
 def stop_clock(annotator: Annotator) -> None:
     """The time until their next task is not work. It needs no lock."""
-    if annotator.active_at:
-        Annotator.objects.filter(pk=annotator.pk, active_at=annotator.active_at).update(active_at=None)
+    now = timezone.now()
+    if annotator.active_at or now - annotator.seen_at > timedelta(minutes=1):
+        unchanged = Annotator.objects.filter(pk=annotator.pk, active_at=annotator.active_at)
+        unchanged.update(active_at=None, seen_at=now)
 
 
 def _run_clock(annotator: Annotator) -> None:
     now, idle = timezone.now(), annotator.study.settings.pay.idle_seconds
     if annotator.active_at:
         annotator.loose_seconds += money.active_seconds((now - annotator.active_at).total_seconds(), idle)
-    annotator.active_at = now
+    annotator.active_at = annotator.seen_at = now
 
 
 def book(annotator: Annotator, stage: Stage, seen_before: bool) -> None:
@@ -50,7 +53,7 @@ def book(annotator: Annotator, stage: Stage, seen_before: bool) -> None:
         "unpriced": int(rate is None),
     }
     annotator.loose_seconds = 0
-    annotator.save(update_fields=["active_at", "loose_seconds", "position"])
+    annotator.save(update_fields=["active_at", "seen_at", "loose_seconds", "position"])
     own = {"annotator": annotator, "stage": stage, "day": timezone.now().date()}
     if not Tally.objects.filter(**own).update(**{name: F(name) + more for name, more in sums.items()}):
         Tally.objects.create(**own, **sums)

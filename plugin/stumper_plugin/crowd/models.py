@@ -94,6 +94,9 @@ class Trial(models.Model):
                 fields=["annotator"], condition=Q(state="open"), name="stumper_one_trial"
             ),
         ]
+        indexes = [
+            models.Index(fields=["stage", "state", "annotator", "correct"], name="stumper_trial_counts")
+        ]
 
 
 class Tally(models.Model):

@@ -58,7 +58,9 @@ def create(study: Study, without_excluded: bool) -> dict[str, Any]:
         raise InputError(f"nobody is owed anything{hint}")
     payout = Payout.objects.create(study=study, number=last + 1, currency=study.settings.pay.currency)
     visits = Visit.objects.filter(annotator__study=study).order_by("pk")
+    # The latest, unless only an earlier one came with the platform's ids.
     latest = dict(visits.values_list("annotator", "pk"))
+    latest |= dict(visits.exclude(platform_study="").values_list("annotator", "pk"))
     Payment.objects.bulk_create(
         Payment(payout=payout, annotator_id=pk, visit_id=latest.get(pk), amount=owed[pseudonym])
         for pk, pseudonym in study.annotators.order_by("pk").values_list("pk", "pseudonym")
@@ -80,6 +82,8 @@ def describe(study: Study, number: int) -> dict[str, Any]:
             "amount": each.amount / money.UNITS,
         }
         for each in payout.payments.select_related("annotator", "visit").order_by("pk")
+        # Under a pseudonym, an erased person's line would pass for another payment.
+        if not each.annotator.erased
     ]
     return {
         "number": number,

@@ -50,11 +50,19 @@ def listing(study: Study) -> list[Person]:
     for person, stage, *sums in tallies.annotate(*(Sum(name) for name in _TALLIED)):
         by_stage[person][names[stage]] = dict(zip(_TALLIED, sums, strict=True))
     standings = {each.annotator_id: each for each in Standing.objects.filter(own)}
-    trials = Trial.objects.filter(stage__in=list(names), state=Trial.State.DONE)
+    trials = Trial.objects.filter(stage__in=list(names)).values_list("state", "annotator", "correct")
     results: dict[int, Counter[bool | None]] = defaultdict(Counter)
-    for person, correct, count in trials.values_list("annotator", "correct").annotate(Count("pk")):
-        results[person][correct] = count
+    skipped: Counter[int] = Counter()
+    for state, person, correct, count in trials.annotate(count=Count("*")):
+        if state == Trial.State.DONE:
+            results[person][correct] = count
+        elif state == Trial.State.SKIPPED:
+            skipped[person] = count
     rewards, listed = _sums(Visit.objects.filter(own), "reward"), _sums(Payment.objects.filter(own), "amount")
+    codes = defaultdict(list)
+    on_mturk = Visit.objects.filter(own, annotator__platform=visits.MTURK).exclude(code="").order_by("pk")
+    for person, code in on_mturk.values_list("annotator", "code"):
+        codes[person].append(code)
     asking = {rules.name for rules in kind.stages(study.settings) if rules.asks_if_seen}
     usual, groups, people = _usual_pace(list(by_stage.values())), kind.groups(study), []
     for annotator in study.annotators.order_by("pk"):
@@ -62,16 +70,19 @@ def listing(study: Study) -> list[Person]:
         standing = standings.get(annotator.pk) or Standing()
         total = {name: sum(each[name] for each in stages.values()) for name in _TALLIED}
         signs = watching.Signs(
-            *(standing.compared, standing.agreed, standing.claims, standing.refuted),
-            sum(stages[name]["tasks"] for name in asking & stages.keys()),
-            total["seen_before"],
-            _pace(stages),
+            **{name: getattr(standing, name) for name in ("compared", "agreed", "claims", "refuted")},
+            asked_if_seen=sum(stages[name]["tasks"] for name in asking & stages.keys()),
+            seen_before=total["seen_before"],
+            checks_done=checks.total(),
+            checks_skipped=skipped[annotator.pk],
+            pace=_pace(stages),
         )
         earned, seconds = int(total["earned"]) + standing.bonus, total["seconds"] + annotator.loose_seconds
         people.append(
             {
                 **identity(annotator),
                 "platform": annotator.platform or None,
+                "codes": codes[annotator.pk],
                 "groups": groups.get(annotator.pk, []),
                 "state": annotator.state,
                 "reason": {"paused": annotator.paused, "rejected": annotator.rejection}.get(annotator.state),
@@ -163,20 +174,21 @@ def details(study: Study, annotator: Annotator) -> Person:
             "agreement": _share(sum(agreeing), len(agreeing)),
             "consistency": qualifying.consistency([(each.sure, bool(each.correct)) for each in scored]),
             "seen_before": sum(each.seen_before for each in early),
-            "skipped": sum(each.sent is None for each in early),
+            "skipped": sum(each.state == Trial.State.SKIPPED for each in early),
         },
         "checks": [
             {
                 "id": each.known_id,
                 **checker.describe(each.known),
                 "stage": each.stage.name,
-                "skipped": each.sent is None,
+                "skipped": each.state == Trial.State.SKIPPED,
                 **{
                     name: getattr(each, name)
                     for name in ("purpose", "answer", "correct", "sure", "seen_before")
                 },
             }
             for each in (*early, *later)
+            if not annotator.erased
         ],
         "visits": list(
             annotator.visits.order_by("pk").values(
@@ -190,7 +202,9 @@ def details(study: Study, annotator: Annotator) -> Person:
 def _usual_answers(annotator: Annotator) -> dict[int, list[str]]:
     """What others most often said on this person's qualifying tasks."""
     own = annotator.trials.exclude(purpose=Trial.Purpose.WATCH).values("known")
-    others = Trial.objects.filter(known__in=own, correct__isnull=False, annotator__excluded=False)
+    others = Trial.objects.filter(known__in=own, correct__isnull=False, annotator__excluded=False).exclude(
+        answer=""
+    )
     answers = defaultdict(list)
     for check, answer in others.exclude(annotator=annotator).values_list("known", "answer"):
         answers[check].append(canonical(answer))

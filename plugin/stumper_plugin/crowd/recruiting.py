@@ -6,6 +6,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
+from django.utils import timezone
 from pydantic import Field
 
 from stumper import InputError
@@ -59,6 +60,7 @@ def describe(study: Study) -> dict[str, Any]:
     link, codes = f"{settings.STUMPER_PUBLIC_URL}/stumper/study/{study.link_token}", visits.codes(study)
     placeholders = "&".join(f"{name}={{{{%{name}%}}}}" for name, _ in PARAMETERS.values())
     return found | {
+        "warnings": warnings(study),
         "link": link,
         "prolific_link": f"{link}?{placeholders}",
         "completion_code": codes[Visit.Outcome.COMPLETED],
@@ -66,20 +68,65 @@ def describe(study: Study) -> dict[str, Any]:
     }
 
 
-def why_shut(study: Study) -> str:
-    """Why no visit can begin, in words for the person."""
-    if not study.recruiting or not study.rounds.exists() or kind_of(study.settings).is_over(study):
-        return f"This study is not taking participants now. {_RETURN}"
-    if visits.places_taken(study).count() >= study.settings.recruit.places:
-        return f"All the places in this study are taken. {_RETURN}"
-    return ""
+def _has_work(study: Study) -> bool:
+    return study.rounds.exists() and not kind_of(study.settings).is_over(study)
+
+
+def _is_full(study: Study) -> bool:
+    return visits.places_taken(study).count() >= study.settings.recruit.places
+
+
+def warnings(study: Study) -> list[str]:
+    if not study.recruiting:
+        return []
+    quality, tasks = study.settings.quality, study.settings.recruit.tasks_per_visit
+    qualifying = min(
+        quality.qualifying_tasks + quality.review_tasks, study.checks.filter(retired=False).count()
+    )
+    said = {
+        "The study has no work, so the study link turns people away.": not _has_work(study),
+        "All places are taken, so the study link turns people away. `recruit.places` sets them.": _is_full(
+            study
+        ),
+        f"A visit has {tasks} tasks and qualifying takes {qualifying}, so a first visit gives no data.": (
+            tasks <= qualifying
+        ),
+    }
+    return [warning for warning, holds in said.items() if holds]
+
+
+def why_shut(study: Study, participant: str, known: Annotator | None) -> Refused | None:
+    """Why no visit can begin in this browser, in words for the person."""
+    if known and known.name.casefold() != participant.casefold():
+        return Refused(409, "other_id", "This browser has already taken part in this study under another id.")
+    if known and not known.away:
+        return None
+    if known and known.state == "in_review":
+        return Refused(409, "in_review", f"Your first answers are still being reviewed. {_RETURN}")
+    if known and known.state not in ("qualifying", "active"):
+        return Refused(409, "no_work", f"We have no further work for you in this study. {_RETURN}")
+    if known and not _has_visits_left(known):
+        return Refused(409, "no_visits", f"You have already taken part in this study. {_RETURN}")
+    if not study.recruiting or not _has_work(study):
+        return Refused(409, "shut", f"This study is not taking participants now. {_RETURN}")
+    return (
+        Refused(409, "shut", f"All the places in this study are taken. {_RETURN}")
+        if _is_full(study)
+        else None
+    )
 
 
 def continues(annotator: Annotator, participant: str, submission: str) -> bool:
-    """Whether this is a visit that they already have, finished or not."""
-    return annotator.name.casefold() == participant.casefold() and (
-        annotator.visits.filter(submission=submission).exists() if submission else not annotator.away
-    )
+    """Whether the link leads to a visit that they already have, finished or not."""
+    if annotator.name.casefold() != participant.casefold():
+        return False
+    if submission:
+        return annotator.visits.filter(submission=submission).exists()
+    return not annotator.away or not _has_visits_left(annotator)
+
+
+def _has_visits_left(annotator: Annotator) -> bool:
+    return annotator.visits.count() < annotator.study.settings.recruit.visits_per_person
 
 
 @transaction.atomic
@@ -87,8 +134,6 @@ def arrive(study: Study, arrival: Arrival, known: Annotator | None) -> tuple[Ann
     """`known` is whom this browser has proved to be. A newcomer comes with the token of their own link."""
     study.lock()
     platform, name = _identify(arrival.participant)
-    if known and known.name.casefold() != name.casefold():
-        raise Refused(409, "other_id", "This browser has already taken part in this study under another id.")
     if known is None and study.annotators.filter(name__iexact=name).exists():
         raise Refused(
             409,
@@ -96,21 +141,19 @@ def arrive(study: Study, arrival: Arrival, known: Annotator | None) -> tuple[Ann
             "This id has already joined the study. Open the link in the browser that you used then, "
             "or message the researcher, who can send you a new link.",
         )
-    if known and continues(known, name, arrival.submission):
-        return known, None
     if known:
         leases.lock_annotator(known)
-        if known.state == "in_review":
-            raise Refused(409, "in_review", f"Your first answers are still being reviewed. {_RETURN}")
-        if known.state not in ("qualifying", "active"):
-            raise Refused(409, "no_work", f"We have no further work for you in this study. {_RETURN}")
-    if why := why_shut(study):
-        raise Refused(409, "shut", why)
-    if known:
-        visits.end(known)
+        if continues(known, name, arrival.submission):
+            return known, None
+    if refusal := why_shut(study, name, known):
+        raise refusal
+    if known and not known.away:
+        # A new submission takes over the visit that they have not finished.
+        known.visits.filter(outcome="").update(platform_study=arrival.study, submission=arrival.submission)
+        return known, None
     annotator = known or invitations.new_annotator(study, name, study.settings.recruit.role, simulated=False)
     token = None if known else invitations.new_link(annotator)
-    annotator.platform, annotator.away = platform, False
+    annotator.platform, annotator.away, annotator.seen_at = platform, False, timezone.now()
     annotator.save()
     consent(annotator, arrival.consent)
     Visit.objects.create(annotator=annotator, platform_study=arrival.study, submission=arrival.submission)

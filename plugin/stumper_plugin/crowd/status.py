@@ -3,11 +3,11 @@
 from collections import Counter
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Sum
+from django.db.models import Count, Exists, OuterRef
 
 from stumper._rules import money
 from stumper_plugin.crowd import people, recruiting
-from stumper_plugin.crowd.models import Tally, Trial
+from stumper_plugin.crowd.models import Trial
 from stumper_plugin.kinds import kind_of
 from stumper_plugin.models import Study
 
@@ -38,14 +38,7 @@ def warnings(study: Study, crowd: dict[str, Any]) -> list[str]:
         f"People who earn less than {floor} an hour": crowd["below_floor"],
     }
     said = [f"{what}: {count}." for what, count in counted.items() if count]
-    if crowd["recruiting"] and crowd["places_taken"] >= crowd["places"]:
-        said.append("All places are taken, so the study link turns people away. `recruit.places` sets them.")
-    if pay.per_task:
-        unpriced = Tally.objects.filter(stage__study=study, unpriced__gt=0).values_list("stage__name")
-        said += [
-            f"`pay.per_task` has no rate for {stage}, so {count} tasks there are not paid yet."
-            for stage, count in unpriced.annotate(Sum("unpriced"))
-        ]
+    said += recruiting.warnings(study)
     if crowd["checks"]:
         said += _too_few_checks(study, crowd["checks"]) + kind_of(study.settings).checker.warnings(study)
     for number, affected_by in study.rounds.order_by("number").values_list("number", "affected_by"):

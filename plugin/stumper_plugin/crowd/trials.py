@@ -83,7 +83,11 @@ def skip(annotator: Annotator, trial: Trial) -> None:
     trial.state = Trial.State.SKIPPED
     trial.save(update_fields=["state"])
     ledger.tick(annotator)
-    if is_qualifying(annotator):
+    if trial.purpose == Trial.Purpose.WATCH:
+        # Otherwise a run of skips would use up all of their checks.
+        annotator.position += 1
+        annotator.save(update_fields=["position"])
+    elif is_qualifying(annotator):
         _move_on(annotator, trial.stage)
 
 
@@ -115,10 +119,17 @@ def _step(annotator: Annotator, stage: Stage) -> qualifying.Step:
 
 
 def _move_on(annotator: Annotator, stage: Stage) -> qualifying.Step:
-    if (step := _step(annotator, stage)).name in _ENDS:
+    if (step := _step(annotator, stage)).name in _ENDS and not _is_put_off(annotator):
         annotator.qualification, annotator.rejection = _ENDS[step.name], step.reason
         annotator.save(update_fields=["qualification", "rejection"])
     return step
+
+
+def _is_put_off(annotator: Annotator) -> bool:
+    """Someone whose group has no checks works meanwhile, and qualifies if they come to one that has."""
+    quality, untried = annotator.study.settings.quality, not annotator.role and not annotator.trials.exists()
+    asked = quality.qualifying_tasks + quality.review_tasks
+    return bool(asked) and untried and annotator.study.checks.filter(retired=False).exists()
 
 
 def _pause_if_failing(annotator: Annotator) -> None:

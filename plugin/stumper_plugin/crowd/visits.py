@@ -1,10 +1,8 @@
 """A recruited person's visit, from the study link to the code. The caller has locked the annotator."""
 
 import secrets
-from datetime import timedelta
 
 from django.db.models import F, Q, QuerySet
-from django.utils import timezone
 
 from stumper._rules import money
 from stumper_plugin.crowd.models import Visit
@@ -20,8 +18,7 @@ def latest(annotator: Annotator) -> Visit | None:
 
 def places_taken(study: Study) -> QuerySet[Visit]:
     """The platform refills the place of someone who is screened out, or leaves before their first task."""
-    lately = timezone.now() - timedelta(minutes=study.settings.lease_minutes)
-    holding = Q(tasks__gt=0) | Q(started_at__gt=lately) | Q(outcome=Visit.Outcome.COMPLETED)
+    holding = Q(tasks__gt=0) | Q(annotator__seen_at__gt=study.lately()) | Q(outcome=Visit.Outcome.COMPLETED)
     return Visit.objects.filter(holding, annotator__study=study).exclude(outcome=Visit.Outcome.SCREENED_OUT)
 
 

@@ -83,7 +83,8 @@ def annotators(request: HttpRequest, study: Study) -> HttpResponse:
     found = [
         each
         for each in people.listing(study)
-        if search.casefold() in " ".join([each["name"], each["pseudonym"], each["state"]]).casefold()
+        if search.casefold()
+        in " ".join([each["name"], each["pseudonym"], each["state"], *each["codes"]]).casefold()
     ]
     found.sort(
         key=lambda each: (each["state"] not in _URGENT, not (each["flags"] and each["state"] == "active"))

@@ -35,15 +35,14 @@ def status(study: Study) -> dict[str, Any]:
 
 def _round(study: Study, round: Round, stages: list[Stage]) -> dict[str, Any]:
     slots = {stage.name: dict.fromkeys(Slot.State.values, 0) for stage in stages}
-    for stage, state, count in (
-        Slot.objects.filter(item__round=round).values_list("stage__name", "state").annotate(count=Count("pk"))
-    ):
-        slots[stage][state] = count
+    names = {stage.pk: stage.name for stage in stages}
+    for stage, state, count in round.slots.values_list("stage", "state").annotate(count=Count("*")):
+        slots[names[stage]][state] = count
     return {
         "number": round.number,
         "finished": round.finished_at is not None,
         "closed_stages": [stage.name for stage in stages if not round.is_open(stage)],
-        "affected_by": round.affected_by,
+        "affected_by": sorted(round.affected_by),
         "slots": slots,
         **kind_of(study.settings).counts(round),
     }

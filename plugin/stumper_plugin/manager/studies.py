@@ -32,6 +32,10 @@ def check_stages(settings: StudySettings) -> None:
         raise InputError(f"recruit.role must be {' or '.join(stages)}, not {settings.recruit.role!r}")
     if unknown := sorted(settings.pay.per_task.keys() - {*stages, OTHER_STAGES}):
         raise InputError(f"pay.per_task takes {', '.join(stages)} or {OTHER_STAGES}, and not {unknown[0]!r}")
+    if settings.pay.per_task and (unpaid := [each for each in stages if settings.pay.rate_for(each) is None]):
+        raise InputError(
+            f"pay.per_task has no rate for {', '.join(unpaid)}; give each one, or set {OTHER_STAGES}"
+        )
 
 
 def load_models(settings: StudySettings) -> dict[str, str | None]:

@@ -32,7 +32,7 @@ class Migration(migrations.Migration):
                 ("finished_at", models.DateTimeField(null=True)),
                 ("approved", models.BooleanField(default=False)),
                 ("full", models.BooleanField(default=False)),
-                ("affected_by", models.JSONField(default=list)),
+                ("affected_by", models.JSONField(default=dict)),
             ],
         ),
         migrations.CreateModel(
@@ -97,6 +97,7 @@ class Migration(migrations.Migration):
                 ("away", models.BooleanField(default=False)),
                 ("consented", models.CharField(blank=True, max_length=64)),
                 ("position", models.PositiveIntegerField(default=0)),
+                ("seen_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("active_at", models.DateTimeField(null=True)),
                 ("loose_seconds", models.FloatField(default=0)),
                 (
@@ -224,6 +225,15 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="slots",
                         to="stumper.item",
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="slots",
+                        to="stumper.round",
                     ),
                 ),
                 (
@@ -514,6 +524,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="slot",
             index=models.Index(fields=["stage", "state", "rank", "id"], name="stumper_slot_next"),
+        ),
+        migrations.AddIndex(
+            model_name="slot",
+            index=models.Index(fields=["round", "stage", "state"], name="stumper_slot_counts"),
         ),
         migrations.AddIndex(
             model_name="slot",

@@ -34,7 +34,7 @@ def check_answer(
 ) -> None:
     if sent["option"] >= len(instance.options):
         raise InputError("Choose one of the options.")
-    if "audio" in shown and not annotator.simulated:
+    if "audio" in shown.keys() & instance.parts.keys() and not annotator.simulated:
         seconds = (timezone.now() - served_at).total_seconds()
         if seconds * _FASTEST_PLAYBACK < instance.parts["audio"]["seconds"]:
             raise Refused(422, "not_played", "Listen to the whole clip before you answer.")

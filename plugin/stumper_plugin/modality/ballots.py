@@ -10,11 +10,11 @@ from stumper._settings import ModalitySettings
 from stumper_plugin.crowd import ledger
 from stumper_plugin.crowd.ledger import Assessment
 from stumper_plugin.crowd.models import Trial
-from stumper_plugin.modality import showing
+from stumper_plugin.modality import showing, solvers
 from stumper_plugin.modality.extend import refits
 from stumper_plugin.modality.models import Ballot, Instance, Pick
 from stumper_plugin.modality.study import settings_of
-from stumper_plugin.models import Item, Round, Study, Vote
+from stumper_plugin.models import Round, Study, Vote
 from stumper_plugin.work import items
 
 
@@ -74,7 +74,7 @@ def review(instance: Instance, reopen: bool = False) -> None:
     for ballot in ballots:
         item, verdict = ballot.item, verdicts[ballot.subset]
         if verdict.wanted and (item.round.finished_at or item.round.closed_stages):
-            Item.objects.filter(pk=item.pk).update(round=running_round(instance.study))
+            items.move(item, running_round(instance.study))
         items.keep_live(item, verdict.wanted)
         items.note_settled(item)
         ballot.solvable = None if instance.dropped else verdict.solvable
@@ -82,6 +82,7 @@ def review(instance: Instance, reopen: bool = False) -> None:
         ballot.votes_left = standings[ballot.subset].poll.left if verdict.wanted else 0
         ballot.save()
         ledger.assess(instance.study, _assessments(instance, ballot, picks[ballot]))
+    solvers.follow(instance)
     if before != [ballot.solvable for ballot in ballots]:
         refits.request(instance.study, refits.GATHER)
 

@@ -8,13 +8,12 @@ from django.db.models import Exists, OuterRef, QuerySet
 from stumper._instances import CheckRow
 from stumper._rules.modalities import Subset, group_of
 from stumper._rules.sampling import shuffled
-from stumper._rules.solvable import same_options
 from stumper_plugin.crowd import checks
 from stumper_plugin.crowd.contract import Checker, Given
 from stumper_plugin.crowd.models import Check, Trial
-from stumper_plugin.modality import excerpts, showing
+from stumper_plugin.modality import excerpts, showing, solvers
 from stumper_plugin.modality.answering import check_answer
-from stumper_plugin.modality.models import Ballot, Clip, ClipCheck, Instance, Meeting, Solver
+from stumper_plugin.modality.models import Ballot, Clip, ClipCheck, Instance, Meeting
 from stumper_plugin.modality.study import all_subsets, settings_of
 from stumper_plugin.models import Annotator, Item, Stage, Study
 from stumper_plugin.work import items
@@ -39,9 +38,7 @@ def add(study: Study, row: CheckRow) -> str:
         outcome = "added"
     elif own.known.promoted:
         return "duplicates"
-    elif _set_solvers(own, solving) or own.instance.answer != row.answer:
-        own.instance.answer = row.answer
-        own.instance.save(update_fields=["answer"])
+    elif _change(own, row) | solvers.set_solvers(own, solving):
         checks.set_retired(own.known, False)
         outcome = "changed"
     else:
@@ -51,23 +48,23 @@ def add(study: Study, row: CheckRow) -> str:
     return outcome
 
 
+def _change(own: ClipCheck, row: CheckRow) -> bool:
+    instance = own.instance
+    before = instance.answer, instance.start, instance.end
+    if before[1:] != (row.start, row.end):
+        instance.parts = {}
+    instance.answer, instance.start, instance.end = row.answer, row.start, row.end
+    instance.save(update_fields=["answer", "start", "end", "parts"])
+    return before != (row.answer, row.start, row.end)
+
+
 def _key(clip: str, question: str, options: list[str]) -> str:
     return checks.key_of(clip, question, options)
 
 
 def _create(instance: Instance, key: str, solving: list[Subset]) -> None:
     check = checks.create(instance.study, key, promoted=instance.pool != Instance.CHECK)
-    _set_solvers(ClipCheck.objects.create(known=check, instance=instance), solving)
-
-
-def _set_solvers(own: ClipCheck, solving: list[Subset]) -> bool:
-    """A group solves it if it is shown all of one of these subsets. Returns whether that has changed."""
-    shown = all_subsets(settings_of(own.instance.study))
-    groups = {group_of(each) for each in shown if any(enough <= each for enough in solving)}
-    if changed := groups != set(own.solvers.values_list("group", flat=True)):
-        own.solvers.all().delete()
-        Solver.objects.bulk_create(Solver(clip_check=own, group=name) for name in groups)
-    return changed
+    solvers.set_solvers(ClipCheck.objects.create(known=check, instance=instance), solving)
 
 
 def _subset_of(stage: Stage) -> Subset:
@@ -122,20 +119,14 @@ class ClipChecker(Checker):
         }
 
     def promote(self, study: Study, most: int) -> int:
-        """In each modality where the vote was won with no wrong answer."""
-        solved = Ballot.objects.filter(item__stage__study=study, solvable=True, instance__as_check=None)
-        unanimous: dict[Instance, list[Subset]] = {}
-        for ballot in solved.select_related("instance__clip").order_by("instance", "pk"):
-            instance, same = ballot.instance, same_options(ballot.instance.options)
-            picks = ballot.picks.filter(seen_before=False, vote__excluded=False)
-            if ballot.shown and {same[each.option] for each in picks} == {same[instance.gold]}:
-                unanimous.setdefault(instance, []).append(ballot.subset)
+        solved = Ballot.objects.filter(item__stage__study=study, solvable=True).values("instance")
         added = 0
-        for instance, solving in unanimous.items():
+        for instance in study.instances.filter(pk__in=solved, as_check=None).order_by("lot"):
             key = _key(instance.clip.name, instance.question, instance.options)
-            if added < most and not study.checks.filter(key=key).exists():
+            if (solving := solvers.unanimous(instance)) and not study.checks.filter(key=key).exists():
                 _create(instance, key, solving)
-                added += 1
+                if (added := added + 1) == most:
+                    break
         return added
 
     def warnings(self, study: Study) -> list[str]:

@@ -19,6 +19,9 @@ def recount(study: Study, votes: QuerySet[Vote]) -> None:
     for item in Item.objects.filter(pk__in=votes.values("item"), review__isnull=False).order_by("pk"):
         reviews.settle(item := items.lock_item(item.pk))
         items.note_settled(item)
+
+
+def after_recount(study: Study) -> None:
     refits.request(study)
     rounds.end_if_complete(study)
     escalate(study)

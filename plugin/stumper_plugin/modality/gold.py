@@ -51,8 +51,9 @@ def _apply(instance: Instance, reopen: bool) -> dict[str, Any]:
     study = instance.study
     instance.save(update_fields=["checked_answer", "dropped"])
     ballots.review(instance, reopen)
-    for check in study.checks.filter(on_clip__instance=instance):
-        checks.set_retired(check, check.retired or instance.dropped)
+    if reopen or instance.dropped:
+        for check in study.checks.filter(on_clip__instance=instance):
+            checks.set_retired(check, True)
     refits.request(study)
     rounds.end_if_complete(study)
     escalate(study)

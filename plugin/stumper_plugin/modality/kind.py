@@ -53,6 +53,9 @@ class Modality(Kind):
     def recount(self, study: Study, votes: QuerySet[Vote]) -> None:
         exclusion.recount(study, votes)
 
+    def after_recount(self, annotator: Annotator, rounds: QuerySet[Round]) -> None:
+        exclusion.after_recount(annotator.study)
+
     def forget(self, annotator: Annotator) -> None:
         exclusion.forget(annotator)
 

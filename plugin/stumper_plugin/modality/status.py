@@ -1,10 +1,7 @@
 """What `status` says of a modality study."""
 
 from collections import Counter, defaultdict
-from datetime import timedelta
 from typing import Any
-
-from django.utils import timezone
 
 from stumper._rules.modalities import group_of, key_of
 from stumper._rules.solvable import MOST_CHANCE, Poll, chance
@@ -115,7 +112,7 @@ def _warnings(study: Study, found: dict[str, Any]) -> list[str]:
 
 
 def _has_stalled(study: Study) -> bool:
-    since = timezone.now() - timedelta(minutes=study.settings.lease_minutes)
+    since = study.lately()
     return (
         Slot.objects.filter(stage__study=study, state=Slot.State.OPEN, item__ballot__isnull=False).exists()
         and not study.annotators.filter(created_at__gt=since).exists()

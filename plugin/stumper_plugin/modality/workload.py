@@ -1,5 +1,7 @@
 """The work that a modality study makes."""
 
+import math
+
 from stumper._rules.estimate import Load, Workload
 from stumper._rules.modalities import group_of
 from stumper_plugin.modality.study import all_subsets, settings_of
@@ -11,8 +13,11 @@ _SECONDS_TO_ANSWER = 30
 def workload(study: Study, size: int | None) -> Workload:
     settings = settings_of(study)
     planned = settings.sample_size + (settings.ood.size if settings.ood else 0)
-    planned += settings.sensitive_size * len(settings.modalities)
-    questions = size or min(planned, study.instances.filter(answer__isnull=False).count() or planned)
+    there = study.instances.filter(answer__isnull=False).count() or math.inf
+    sensitive = (
+        0 if size else int(min(settings.sensitive_size * len(settings.modalities), max(0, there - planned)))
+    )
+    questions = size or int(min(planned, there)) + sensitive
     groups = [each for each in all_subsets(settings) if len(each) < 2]
     return Workload(
         {group_of(each): Load(questions * settings.votes, _SECONDS_TO_ANSWER, bool(each)) for each in groups},
@@ -20,6 +25,7 @@ def workload(study: Study, size: int | None) -> Workload:
         successes=0,
         assumptions=[
             f"{questions} sampled questions, each with a full set of {settings.votes} votes in each group.",
+            *[f"That includes the {sensitive} sensitive ones that `stumper extend` adds."] * bool(sensitive),
             "Early stopping saves some of those. Seen-before answers, pairs and reviews add more.",
         ],
     )

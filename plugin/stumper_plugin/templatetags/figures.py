@@ -1,6 +1,8 @@
 """How the dashboard writes figures. One that is not known is a dash."""
 
 from django import template
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 
 from stumper._rules import money as rules
 
@@ -34,3 +36,12 @@ def duration(seconds: float | None) -> str:
 @register.filter
 def words(name: str) -> str:
     return name.replace("_", " ")
+
+
+@register.filter
+def with_code(sentence: str) -> SafeString:
+    """Messages are written for the terminal too, with commands between backticks."""
+    parts = enumerate(sentence.split("`"))
+    return format_html_join(
+        "", "{}", ([format_html("<code>{}</code>", text) if at % 2 else text] for at, text in parts)
+    )

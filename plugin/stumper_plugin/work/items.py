@@ -46,7 +46,7 @@ def lock_item(item_id: int) -> Item:
 def top_up(item: Item, total: int) -> None:
     """Adds slots until the item has `total` of them."""
     Slot.objects.bulk_create(
-        Slot(item=item, number=number, stage=item.stage, rank=item.rank)
+        Slot(item=item, number=number, round=item.round, stage=item.stage, rank=item.rank)
         for number in range(item.slots.count(), total)
     )
 
@@ -109,5 +109,12 @@ def mark_all_due(many: QuerySet[Item]) -> None:
 
 
 def reopen(many: QuerySet[Item]) -> None:
-    projects.mark_labeled(many.values_list("task_id", flat=True), False)
+    # Items before their tasks, as a vote locks them.
     many.update(due_at=timezone.now(), settled=False, reopened=True)
+    projects.mark_labeled(many.values_list("task_id", flat=True), False)
+
+
+def move(item: Item, round: Round) -> None:
+    item.round = round
+    item.save(update_fields=["round"])
+    item.slots.update(round=round)

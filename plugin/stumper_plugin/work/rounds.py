@@ -16,12 +16,6 @@ def current_round(study: Study) -> Round | None:
     return study.rounds.filter(finished_at=None).order_by("number").first()
 
 
-def _with_reopened_work(study: Study) -> Round | None:
-    """A finished round in which excluded votes wait to be replaced."""
-    waiting = Slot.objects.filter(stage__study=study, state=Slot.State.OPEN).values("item__round")
-    return study.rounds.filter(pk__in=waiting, number__gt=0).order_by("number").first()
-
-
 @transaction.atomic
 def settle(item_id: int) -> None:
     """Draws the consequences of an item's votes, and ends the round after its last item."""
@@ -68,15 +62,18 @@ def advance(
     """Closes the first stage that still has work, and says what that leaves out."""
     study.lock()
     study.check_stage(expected, "stage")
-    round = current_round(study) or _with_reopened_work(study)
+    # In a finished round, excluded votes may wait to be replaced.
+    waiting = Slot.objects.filter(stage__study=study, state=Slot.State.OPEN).values("round")
+    reopened = study.rounds.filter(pk__in=waiting, number__gt=0).order_by("number")
+    round = reopened.filter(number=expected_round or 0).first() or current_round(study) or reopened.first()
     if round is None:
         why = kind_of(study.settings).why_idle(study)
         raise Refused(409, "no_round", f"{study.name} has no running round. {why}")
     if expected_round not in (None, round.number):
         raise Refused(409, "other_round", f"the running round is {round.number}, and not {expected_round}")
     unclosed = study.stages.filter(position__gte=0 if round.finished_at else round.closed_stages)
-    stage = unclosed.filter(items__round=round, items__slots__state__in=Slot.LIVE).first()
-    if stage is None and Slot.objects.filter(item__round=round, state=Slot.State.LEASED).exists():
+    stage = unclosed.filter(pk__in=round.slots.filter(state__in=Slot.LIVE).values("stage")).first()
+    if stage is None and round.slots.filter(state=Slot.State.LEASED).exists():
         # Only tasks of a closed stage hold the round up.
         stage = unclosed.last()
     if stage is None:
@@ -88,7 +85,7 @@ def advance(
     name = stage.name if len(together) == 1 else "all"
     if expected not in (None, name):
         raise Refused(409, "other_stage", f"the stage that would close now is {name}, and not {expected}")
-    slots = Slot.objects.filter(stage__in=together, item__in=round.items.all(), state__in=Slot.LIVE)
+    slots = round.slots.filter(stage__in=together, state__in=Slot.LIVE)
     left = slots.aggregate(
         items_unfinished=Count("item", distinct=True),
         slots_closed=Count("pk", filter=Q(state=Slot.State.OPEN)),

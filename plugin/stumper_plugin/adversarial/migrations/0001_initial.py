@@ -23,6 +23,7 @@ class Migration(migrations.Migration):
                         verbose_name="ID",
                     ),
                 ),
+                ("excluded", models.BooleanField(default=False)),
                 ("number", models.PositiveSmallIntegerField()),
                 ("question", models.TextField()),
                 ("question_digest", models.CharField(max_length=64)),
@@ -56,6 +57,15 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="attempts",
                         to="stumper.item",
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="attempts",
+                        to="stumper.round",
                     ),
                 ),
                 (
@@ -141,6 +151,15 @@ class Migration(migrations.Migration):
                         to="stumper.item",
                     ),
                 ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="claims",
+                        to="stumper.round",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -208,6 +227,10 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.AddIndex(
+            model_name="attempt",
+            index=models.Index(fields=["round", "excluded", "verdict"], name="stumper_attempt_counts"),
+        ),
         migrations.AddConstraint(
             model_name="attempt",
             constraint=models.UniqueConstraint(
@@ -223,6 +246,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="basequestion",
             constraint=models.UniqueConstraint(fields=("study", "key"), name="stumper_base_question_once"),
+        ),
+        migrations.AddIndex(
+            model_name="claim",
+            index=models.Index(fields=["round", "status"], name="stumper_claim_counts"),
         ),
         migrations.AddConstraint(
             model_name="modelversion",

@@ -315,6 +315,13 @@ class Migration(migrations.Migration):
                 fields=("annotator", "stage", "day"), name="stumper_tally_once"
             ),
         ),
+        migrations.AddIndex(
+            model_name="trial",
+            index=models.Index(
+                fields=["stage", "state", "annotator", "correct"],
+                name="stumper_trial_counts",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="trial",
             constraint=models.UniqueConstraint(fields=("annotator", "known"), name="stumper_trial_once"),

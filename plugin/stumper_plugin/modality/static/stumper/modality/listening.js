@@ -14,7 +14,10 @@ export function requireListening(panel) {
 
   function show() {
     const text = heard >= ENOUGH ? "You have heard it all." : `Heard so far: ${Math.floor(100 * heard)}%`;
-    if (panel.part("heard").textContent !== text) panel.part("heard").textContent = text;
+    if (panel.part("heard").textContent === text) return;
+    panel.part("heard").textContent = text;
+    // The request to listen first has been met.
+    if (heard >= ENOUGH) panel.say("");
   }
 
   // The event does not bubble, so it is caught on its way down.
