@@ -66,6 +66,19 @@ def settle(study):
         time.sleep(0.5)
 
 
+def exclude_doubtful(study, counts):
+    doubtful = [
+        each
+        for each in study.annotators()
+        if each["state"] == "paused" or (each["state"] == "active" and each["flags"])
+    ]
+    counts["votes_excluded"] += sum(
+        study.annotator(each["name"]).exclude()["votes_changed"] for each in doubtful
+    )
+    settle(study)
+    return bool(doubtful)
+
+
 def voters(study, folder):
     study.export(folder)
     return "".join(
@@ -89,22 +102,18 @@ def main(kind, *arguments):
                     crowd._do(browser, task)
             settle(study)
         careless, counts = set(crowd._careless.values()), Counter()
-        stopped = []
         for person in study.annotators()[-people:]:
             group = "careless" if person["name"] in careless else "careful"
             outcome = "paused" if person["state"] == "paused" else "flagged" if person["flags"] else "neither"
             counts[f"{group}_{outcome}"] += 1
-            counts["tasks"] += person["tasks_done"] + person["checks_done"]
-            stopped += [person] * (outcome != "neither")
-        recounted = sum(study.annotator(each["name"]).exclude()["votes_changed"] for each in stopped)
-        settle(study)
-        crowd.work()
-        settle(study)
-        exported = voters(study, folder / "export")
+        while exclude_doubtful(study, counts) | crowd.work():
+            settle(study)
+        exported, everyone = voters(study, folder / "export"), study.annotators()
+        in_export = [each for each in everyone if each["pseudonym"] in exported]
         result = {
             **dict(sorted(counts.items())),
-            "votes_excluded": recounted,
-            "excluded_people_in_export": sum(each["pseudonym"] in exported for each in stopped),
+            "excluded_people_in_export": sum(each["state"] == "excluded" for each in in_export),
+            "careless_people_in_export": sum(each["name"] in careless for each in in_export),
             "finished": study.status()["rounds"][-1]["finished"],
         }
     print(json.dumps(result, indent=2))

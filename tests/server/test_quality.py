@@ -90,11 +90,12 @@ def test_checks_look_like_tasks_and_failing_them_pauses_a_person(each_server, mo
     careless.choose(task, "wrong 1")
     assert person(study, "annotator-2")["state"] == "active"
 
-    skipped = []
-    while task := skipper.next_task():
-        skipper.skip(task)
-        skipped.append(task)
-    assert sum(map(is_check, skipped)) <= 7 < len(study.checks.list()) - 2
+    kinds = []
+    for _ in range(20):
+        kinds.append(is_check(task := skipper.next_task()))
+        skipper.skip(task) if kinds[-1] else skipper.choose(task, "right")
+    assert sum(kinds) == 7
+    assert "skips_checks" in person(study, "annotator-4")["flags"]
 
     # The listener gets only the check that listening solves, and is not compared where listening fails.
     heard = work_through(study, listener, lambda task: "right" if is_check(task) else "wrong 2")
