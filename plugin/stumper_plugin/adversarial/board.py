@@ -72,7 +72,7 @@ class AdversarialBoard(Board):
     def prepare_report(self, study: Study) -> None:
         if not study.rounds.exists():
             raise InputError(f"{study.name} has no images yet, so there is nothing to report")
-        evaluating.on_request(study, evaluating.Wanted())
+        evaluating.queue(study)
 
     def write_report(self, study: Study, status: dict[str, Any], out: Path) -> None:
         # Only the worker needs matplotlib.

@@ -36,6 +36,14 @@ def on_request(study: Study, wanted: Wanted) -> dict[str, Any]:
     return {"job": job and job.pk, "own": True}
 
 
+@transaction.atomic
+def queue(study: Study) -> None:
+    """Leaves it to the worker to read the data, and to find out whether anything is new."""
+    study.lock()
+    if (last := _last_finished(study)) and not jobs.active(study).filter(purpose=PURPOSE).exists():
+        jobs.request(study, last, PURPOSE)
+
+
 def plan(job: Job) -> Plan:
     return _plan(job.study, job.round.number, Wanted(**job.options))
 
