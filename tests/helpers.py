@@ -61,8 +61,9 @@ def pictures(folder, count, start=1):
 
 def eventually(check, seconds=60):
     """Waits for something that another process does, and returns it."""
-    deadline = time.monotonic() + seconds
+    start = time.monotonic()
     while not (found := check()):
-        assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(0.1)
+        assert (waited := time.monotonic() - start) < seconds, "it did not happen in time"
+        # Asking often takes a core from the work that is waited for.
+        time.sleep(min(0.4, 0.05 + waited / 20))
     return found

@@ -35,13 +35,19 @@ def test_a_replay_exports_what_the_pure_rules_give(server, new_study, blip, refe
         load(photos / "questions.json")["questions"],
         load(photos / "annotations.json")["annotations"],
     )
+    if rule == "either":
+        # The rules differ only on the made-up questions, so few real ones are asked again.
+        questions = [row for row in questions if row["image_id"] in [each[0] for each in MADE_UP.values()]]
     for number, (question, (image, answers, confident)) in enumerate(MADE_UP.items(), 1):
         questions.append({"question_id": number, "image_id": image, "question": question})
         annotations.append(annotation(number, answers, confident))
     study = new_study(
         server, images=0, models=[blip], rehearsal=True, filter_rule=rule, model_timeout_seconds=120
     )
-    assert study.add(photos / "images")["added"] == 33
+    wanted = {photos / f"images/{row['image_id']:012}.jpg" for row in questions}
+    assert study.add(*([photos / "images"] if rule == "both" else wanted))["added"] == (
+        33 if rule == "both" else 4
+    )
 
     result = study.simulate(
         questions=dump(tmp_path / "q.json", questions), annotations=dump(tmp_path / "a.json", annotations)
@@ -51,7 +57,7 @@ def test_a_replay_exports_what_the_pure_rules_give(server, new_study, blip, refe
     rows, images = exported(study, tmp_path / "out"), load(tmp_path / "out/images.json")["images"]
     by_number = {image["id"]: image for image in images}
     found = {(int(by_number[row["image_id"]]["source_names"][0][:-4]), row["question"]): row for row in rows}
-    assert len(rows) == len(found) == 55
+    assert len(rows) == len(found) == len(questions)
     plain = {row["question_id"]: row["answer"] for row in load(photos / "blip_plain_answers.json")}
     given = {
         row["question_id"]: [Answer(a["answer"], a["answer_confidence"]) for a in row["answers"]]
@@ -80,4 +86,5 @@ def test_a_replay_exports_what_the_pure_rules_give(server, new_study, blip, refe
 
     made_up = [found[image, question] for question, (image, _, _) in MADE_UP.items()]
     assert [row["drop_reasons"] or row["status"] for row in made_up] == MADE_UP_OUTCOMES[rule]
-    assert sum(row["verdict"] == "wrong" for row in rows) == 11 + len(MADE_UP)
+    if rule == "both":
+        assert (len(rows), sum(row["verdict"] == "wrong" for row in rows)) == (55, 11 + len(MADE_UP))
