@@ -63,7 +63,8 @@ def eventually(check, seconds=60):
     """Waits for something that another process does, and returns it."""
     start = time.monotonic()
     while not (found := check()):
-        assert (waited := time.monotonic() - start) < seconds, "it did not happen in time"
+        waited = time.monotonic() - start
+        assert waited < seconds, "it did not happen in time"
         # Asking often takes a core from the work that is waited for.
         time.sleep(min(0.4, 0.05 + waited / 20))
     return found

@@ -28,7 +28,7 @@ def annotators(people: list[Result]) -> None:
         else "refuted_share"
     )
     table(
-        ["Name", "State", "Role", "Tasks", "Checks", "Agrees", "Seconds", last.split("_")[0].capitalize()],
+        ["Name", "State", "Role", "Tasks", "Checks", "Agrees", "Secs", last.split("_")[0].capitalize()],
         [
             (
                 each["name"],

@@ -18,6 +18,7 @@ from tests.server.paid import (
     verify_all,
 )
 from tests.server.people import exported, people, refused, settled, slots, stump
+from tests.server.rounds import training
 from tests.server.viewers import columns, question, tables, viewers, vote, work_through
 
 
@@ -268,3 +269,18 @@ def test_lucky_guesses_make_no_check_and_count_against_nobody(server, modality_s
     assert [each["agreement"] for each in study.annotators()] == [None] * 4
     study.annotator("annotator-1").exclude()
     assert (study.status()["solved_alone"], study.checks.promote()["added"]) == (1, 0)
+
+
+def test_training_that_is_under_way_waits_for_an_excluded_vote_to_be_replaced(server, new_study):
+    study = new_study(server, writers=1, verifiers=1, retrain=True)
+    [writer], (first, second) = people(study, 1, "write"), people(study, 2, "verify")
+    with server.paused("models"):
+        stump(study, writer)
+        verify_all(study, first)
+        stale = training(study)
+        assert stale["state"] == "waiting"
+        study.annotator("annotator-2").exclude()
+        assert (training(study)["state"], settled(study)["next_round"]) == ("cancelled", None)
+        verify_all(study, second)
+        assert (training(study)["state"], training(study)["id"] > stale["id"]) == ("waiting", True)
+        study.cancel()
