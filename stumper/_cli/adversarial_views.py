@@ -148,7 +148,8 @@ def demo(result: Result) -> None:
     out.print(
         "Your colleagues are simulated. They cannot see, so on your questions they repeat your answer.\n"
         "This terminal shows what becomes of each question once it is verified.\n"
-        f"To look on as the manager, open {manager['url']} in a private window:\n"
+        f"To look on as the manager, open {manager['url']} in a private window, and choose Studies "
+        f"in its menu:\n"
         f"  {manager['email']}  {manager['password']}\n"
         "Ctrl-C stops everything.\n"
     )

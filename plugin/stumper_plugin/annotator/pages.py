@@ -12,7 +12,7 @@ from django.shortcuts import redirect
 from stumper_plugin.annotator import links
 from stumper_plugin.annotator.guard import AnnotatorRequest
 from stumper_plugin.annotator.replies import notice, only, refuse
-from stumper_plugin.crowd import ledger, people, trials, visits
+from stumper_plugin.crowd import earnings, ledger, trials, visits
 from stumper_plugin.file_store import send_medium
 from stumper_plugin.kinds import kind_of, rules_of
 from stumper_plugin.models import Annotator, Stage, digest_of
@@ -75,7 +75,7 @@ def work(request: AnnotatorRequest) -> HttpResponse:
     return notice(
         request,
         "completed" if annotator.away and page == "finished" else page,
-        progress=people.progress(annotator),
+        progress=earnings.progress(annotator),
         visit=visit,
         return_url=visit and visits.return_url(visit),
     )

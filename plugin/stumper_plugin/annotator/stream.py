@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 from stumper_plugin.annotator.guard import AnnotatorRequest
 from stumper_plugin.annotator.pages import WORK, own_stage, stream_url
 from stumper_plugin.annotator.replies import View, body_of, only
-from stumper_plugin.crowd import people
+from stumper_plugin.crowd import earnings
 from stumper_plugin.crowd.models import Trial
 from stumper_plugin.errors import Refused
 from stumper_plugin.kinds import rules_of
@@ -60,7 +60,7 @@ def next_task(request: AnnotatorRequest) -> dict[str, Any]:
     best = routing.next_stage(request.annotator, here)
     if best != here or (held := routing.claim(request.annotator, here)) is None:
         return {"go": stream_url(best) if best and best != here else WORK}
-    progress = people.progress(request.annotator)
+    progress = earnings.progress(request.annotator)
     if isinstance(held, Trial):
         task, panel = shapes.task(held.known.task_id, held.data), held.panel
         if held.purpose != Trial.Purpose.WATCH:

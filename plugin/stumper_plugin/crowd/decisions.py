@@ -9,7 +9,7 @@ from django.db.models import Sum
 from stumper import InputError
 from stumper._rules import money
 from stumper._validation import Strict
-from stumper_plugin.crowd import people, visits
+from stumper_plugin.crowd import earnings, exclusion, people, visits
 from stumper_plugin.crowd.models import Trial
 from stumper_plugin.kinds import kind_of
 from stumper_plugin.models import Annotator, Study
@@ -59,48 +59,17 @@ def resume(annotator: Annotator, options: Options) -> None:
 
 def exclude(annotator: Annotator, options: Options) -> dict[str, Any]:
     _take_task_away(annotator)
-    return _set_excluded(annotator, True, options.trained_rounds)
+    return exclusion.set_excluded(annotator, True, options.trained_rounds)
 
 
 def include(annotator: Annotator, options: Options) -> dict[str, Any]:
-    return _set_excluded(annotator, False, options.trained_rounds)
-
-
-def _set_excluded(annotator: Annotator, excluded: bool, trained_rounds: bool) -> dict[str, Any]:
-    study, kind = annotator.study, kind_of(annotator.study.settings)
-    own, changes = annotator.pseudonym, annotator.excluded != excluded
-    annotator.excluded = excluded
-    annotator.save(update_fields=["excluded"])
-    trained = study.rounds.filter(number__range=(1, kind.trained_through(study))).order_by("number")
-    touched = list(
-        trained.filter(pk__in=annotator.exposures.filter(served_at__isnull=False).values("item__round"))
-    )
-    # A round that has been recounted for them once follows them from then on.
-    kept = [each for each in touched if not trained_rounds and not each.affected_by.get(own)]
-    for round in touched:
-        if round not in kept and (changes or own in round.affected_by):
-            round.affected_by[own] = True
-        elif changes and round.affected_by.pop(own, None) is None:
-            round.affected_by[own] = False
-        round.save(update_fields=["affected_by"])
-    votes = annotator.votes.exclude(excluded=excluded)
-    changed = list(votes.exclude(item__round__in=kept).values_list("pk", flat=True))
-    for start in range(0, len(changed), 500):
-        batch = annotator.votes.filter(pk__in=changed[start : start + 500])
-        batch.update(excluded=excluded)
-        kind.recount(study, batch)
-    kind.after_recount(annotator, study.rounds.exclude(pk__in=[each.pk for each in kept]))
-    return {
-        "votes_changed": len(changed),
-        "votes_in_trained_rounds": votes.count(),
-        "affected_rounds": [each.number for each in touched if own in each.affected_by],
-    }
+    return exclusion.set_excluded(annotator, False, options.trained_rounds)
 
 
 def erase(annotator: Annotator, options: Options) -> dict[str, Any]:
     """The row stays, under its pseudonym, since slots and payouts refer to it."""
     listed = annotator.payments.aggregate(total=Sum("amount", default=0))["total"]
-    if (owed := money.payable(people.earned_by(annotator)[1], int(listed))) and not options.unpaid:
+    if (owed := money.payable(earnings.earned_by(annotator)[1], int(listed))) and not options.unpaid:
         amount = money.shown(owed / money.UNITS, annotator.study.settings.pay.currency)
         raise InputError(
             f"{annotator.name} is owed {amount}, and could not be paid afterwards; "
@@ -109,7 +78,7 @@ def erase(annotator: Annotator, options: Options) -> dict[str, Any]:
     _take_task_away(annotator)
     result = {}
     if not options.keep_answers:
-        result = _set_excluded(annotator, True, trained_rounds=True)
+        result = exclusion.set_excluded(annotator, True, trained_rounds=True)
         kind_of(annotator.study.settings).forget(annotator)
         annotator.votes.update(data={}, annotation_id=None)
         projects.delete_annotations(annotator.user_id)

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from stumper._validation import validate
-from stumper_plugin.crowd import checks, decisions, payouts, people, recruiting
+from stumper_plugin.crowd import checks, decisions, dossier, payouts, people, recruiting
 from stumper_plugin.manager.views import ManagerView, Page, Person
 
 
@@ -42,7 +42,9 @@ class Recruiting(ManagerView):
 class Details(ManagerView):
     def get(self, request: Request, name: str) -> Response:
         study = self.study
-        return Response(people.details(study, people.named(study, validate(Person, request.GET.dict()).name)))
+        return Response(
+            dossier.details(study, people.named(study, validate(Person, request.GET.dict()).name))
+        )
 
 
 class Decision(ManagerView):

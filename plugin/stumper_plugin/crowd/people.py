@@ -7,9 +7,7 @@ from typing import Any
 from django.db.models import Count, Q, QuerySet, Sum
 
 from stumper import InputError
-from stumper._rules import money, qualifying, watching
-from stumper._rules.agreement import leaders
-from stumper._rules.normalise import canonical
+from stumper._rules import money, watching
 from stumper_plugin.crowd import visits
 from stumper_plugin.crowd.models import Payment, Standing, Tally, Trial, Visit
 from stumper_plugin.kinds import kind_of
@@ -20,7 +18,6 @@ _TALLIED = ("tasks", "seconds", "seen_before", "earned")
 # An hourly wage from less time than this says little.
 _SECONDS_FOR_A_WAGE = 60
 _FEWEST_TO_COMPARE_PACE = 3
-_MOST_TRIALS = 200
 
 
 def named(study: Study, name: str) -> Annotator:
@@ -89,13 +86,13 @@ def listing(study: Study) -> list[Person]:
                 "flags": watching.flags(signs, usual, study.settings.quality),
                 "tasks_done": total["tasks"] - checks.total(),
                 "checks_done": checks.total(),
-                "check_accuracy": _share(checks[True], checks[True] + checks[False]),
-                "agreement": _share(signs.agreed, signs.compared),
-                "seen_before_rate": _share(signs.seen_before, signs.asked_if_seen),
-                "refuted_share": _share(signs.refuted, signs.claims),
+                "check_accuracy": share(checks[True], checks[True] + checks[False]),
+                "agreement": share(signs.agreed, signs.compared),
+                "seen_before_rate": share(signs.seen_before, signs.asked_if_seen),
+                "refuted_share": share(signs.refuted, signs.claims),
                 "successes": standing.successes,
                 "active_seconds": round(seconds, 1),
-                "seconds_per_task": _share(total["seconds"], total["tasks"]),
+                "seconds_per_task": share(total["seconds"], total["tasks"]),
                 **_pay(study, earned, rewards[annotator.pk], listed[annotator.pk], seconds),
             }
         )
@@ -106,7 +103,7 @@ def _sums(rows: QuerySet[Any], field: str) -> Counter[int]:
     return Counter({pk: int(total) for pk, total in rows.values_list("annotator").annotate(Sum(field))})
 
 
-def _share(part: float, whole: float) -> float | None:
+def share(part: float, whole: float) -> float | None:
     return part / whole if whole else None
 
 
@@ -134,78 +131,3 @@ def _pay(study: Study, earned: int, rewards: int, listed: int, seconds: float) -
         "hourly_wage": wage,
         "below_floor": wage is not None and wage < pay.hourly_floor,
     }
-
-
-def earned_by(annotator: Annotator) -> tuple[int, int, Standing]:
-    """Their tasks, all that they have earned beside the platform's rewards, and their standing."""
-    total = annotator.tallies.aggregate(done=Sum("tasks", default=0), pay=Sum("earned", default=0))
-    standing = Standing.objects.filter(annotator=annotator).first() or Standing()
-    return total["done"], int(total["pay"]) + standing.bonus, standing
-
-
-def progress(annotator: Annotator) -> list[str]:
-    """What a person is told of their own work. Checks count as tasks, so nothing here gives one away."""
-    settings, (tasks, earned, standing) = annotator.study.settings, earned_by(annotator)
-    said = [f"Tasks done: {tasks}"]
-    if (visit := visits.latest(annotator)) and not visit.outcome:
-        said = [f"Tasks done: {visit.tasks} of {settings.recruit.tasks_per_visit}"]
-    if standing.successes:
-        said.append(f"Confirmed successes: {standing.successes}")
-    if earned or settings.pay.per_task or settings.pay.per_success:
-        what = "Bonus earned" if annotator.platform else "Earned"
-        said.append(f"{what}: {money.shown(earned / money.UNITS, settings.pay.currency)}")
-    return said
-
-
-def details(study: Study, annotator: Annotator) -> Person:
-    """All that a manager reviews someone by."""
-    person = next(each for each in listing(study) if each["pseudonym"] == annotator.pseudonym)
-    ended = annotator.trials.exclude(state=Trial.State.OPEN).select_related("known", "stage")
-    early = list(ended.exclude(purpose=Trial.Purpose.WATCH).order_by("pk"))
-    later = list(ended.filter(purpose=Trial.Purpose.WATCH).order_by("-pk")[:_MOST_TRIALS])[::-1]
-    usual, checker = _usual_answers(annotator), kind_of(study.settings).checker
-    scored = [each for each in early if each.correct is not None]
-    agreeing = [canonical(each.answer) in usual[each.known_id] for each in scored if each.known_id in usual]
-    return {
-        **person,
-        "qualifying": {
-            "tasks": len(early),
-            "accuracy": _share(sum(bool(each.correct) for each in scored), len(scored)),
-            "agreement": _share(sum(agreeing), len(agreeing)),
-            "consistency": qualifying.consistency([(each.sure, bool(each.correct)) for each in scored]),
-            "seen_before": sum(each.seen_before for each in early),
-            "skipped": sum(each.state == Trial.State.SKIPPED for each in early),
-        },
-        "checks": [
-            {
-                "id": each.known_id,
-                **checker.describe(each.known),
-                "stage": each.stage.name,
-                "skipped": each.state == Trial.State.SKIPPED,
-                **{
-                    name: getattr(each, name)
-                    for name in ("purpose", "answer", "correct", "sure", "seen_before")
-                },
-            }
-            for each in (*early, *later)
-            if not annotator.erased
-        ],
-        "visits": list(
-            annotator.visits.order_by("pk").values(
-                "platform_study", "submission", "started_at", "tasks", "outcome", "code"
-            )
-        ),
-        "consents": list(annotator.consents.order_by("pk").values("accepted_at", "text")),
-    }
-
-
-def _usual_answers(annotator: Annotator) -> dict[int, list[str]]:
-    """What others most often said on this person's qualifying tasks."""
-    own = annotator.trials.exclude(purpose=Trial.Purpose.WATCH).values("known")
-    others = Trial.objects.filter(known__in=own, correct__isnull=False, annotator__excluded=False).exclude(
-        answer=""
-    )
-    answers = defaultdict(list)
-    for check, answer in others.exclude(annotator=annotator).values_list("known", "answer"):
-        answers[check].append(canonical(answer))
-    return {check: leaders(each) for check, each in answers.items()}

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_GET
 
 from stumper import InputError
 from stumper_plugin.annotator.replies import View, notice
-from stumper_plugin.crowd import checks, payouts, people, recruiting
+from stumper_plugin.crowd import checks, dossier, payouts, people, recruiting
 from stumper_plugin.dashboard import charts, reports
 from stumper_plugin.kinds import kind_of
 from stumper_plugin.manager import failures, studies
@@ -94,7 +94,7 @@ def annotators(request: HttpRequest, study: Study) -> HttpResponse:
 
 @of_a_study
 def annotator(request: HttpRequest, study: Study, pseudonym: str) -> HttpResponse:
-    person = people.details(study, get_object_or_404(study.annotators, pseudonym=pseudonym))
+    person = dossier.details(study, get_object_or_404(study.annotators, pseudonym=pseudonym))
     return _page(request, study, "annotator", tab="annotators", person=person)
 
 

@@ -1,0 +1,29 @@
+"""What one person has done and earned."""
+
+from django.db.models import Sum
+
+from stumper._rules import money
+from stumper_plugin.crowd import visits
+from stumper_plugin.crowd.models import Standing
+from stumper_plugin.models import Annotator
+
+
+def earned_by(annotator: Annotator) -> tuple[int, int, Standing]:
+    """Their tasks, all that they have earned beside the platform's rewards, and their standing."""
+    total = annotator.tallies.aggregate(done=Sum("tasks", default=0), pay=Sum("earned", default=0))
+    standing = Standing.objects.filter(annotator=annotator).first() or Standing()
+    return total["done"], int(total["pay"]) + standing.bonus, standing
+
+
+def progress(annotator: Annotator) -> list[str]:
+    """What a person is told of their own work. Checks count as tasks, so nothing here gives one away."""
+    settings, (tasks, earned, standing) = annotator.study.settings, earned_by(annotator)
+    said = [f"Tasks done: {tasks}"]
+    if (visit := visits.latest(annotator)) and not visit.outcome:
+        said = [f"Tasks done: {visit.tasks} of {settings.recruit.tasks_per_visit}"]
+    if standing.successes:
+        said.append(f"Confirmed successes: {standing.successes}")
+    if earned or settings.pay.per_task or settings.pay.per_success:
+        what = "Bonus earned" if annotator.platform else "Earned"
+        said.append(f"{what}: {money.shown(earned / money.UNITS, settings.pay.currency)}")
+    return said
