@@ -62,7 +62,8 @@ class Viewers(Crowd):
             )
         else:
             options = sorted(task["stumper"]["options"])
-            luck = self._luck(browser, (task["data"]["question"], options, task["stumper"]["progress"]))
+            # Checks come in a random order, so a rehearsal repeats only if luck goes by the count of tasks.
+            luck = self._luck(browser, task["stumper"]["progress"])
             solves, right = True, accepted[0]
         if browser in self._careless:
             browser.choose(task, luck.choice(options), answerable=luck.random() < 0.5)

@@ -69,7 +69,7 @@ def test_the_adversarial_example_publishes_its_questions_and_holds_test_answers_
         study.publish(tmp_path / "export")
 
 
-def test_the_modality_example_excludes_random_answerers_and_no_label_rests_on_them(server, tmp_path):
+def test_the_modality_example_stops_random_answerers_and_no_label_rests_on_them(server, tmp_path):
     rows = [question(number, f"clip-{number % 4}", written_for="text, audio") for number in range(14)]
     data, checks = write_data_set(tmp_path / "data", rows), clip_checks(tmp_path / "c", ["text, audio"] * 10)
     smaller = {"modalities": ["text", "audio"], "escalate_above": 100, "fully_voted": 100}

@@ -62,13 +62,13 @@ def test_a_writer_qualifies_as_a_verifier_and_waits_for_the_managers_review(serv
 def test_checks_look_like_tasks_and_failing_them_pauses_a_person(each_server, modality_study, tmp_path):
     study = modality_study(
         each_server,
-        [question(number, "one-clip") for number in range(14)],
+        [question(number, "one-clip") for number in range(20)],
         rehearsal=True,
         modalities=["text", "audio"],
         quality=NO_QUALIFYING,
     )
     added = study.checks.add(clip_checks(tmp_path / "checks", ["text"] * 8 + ["audio", "text+audio"]))
-    assert (added["added"], added["problems"], study.status()["questions"]) == (10, [], 14)
+    assert (added["added"], added["problems"], study.status()["questions"]) == (10, [], 20)
     careful, careless = viewers(study, 2, "read")
     [listener], [skipper] = viewers(study, 1, "listen"), viewers(study, 1, "read")
 
@@ -103,7 +103,7 @@ def test_checks_look_like_tasks_and_failing_them_pauses_a_person(each_server, mo
     assert [each["data"]["question"] for each in heard if is_check(each)] == ["Check 8?"]
     assert [person(study, "annotator-3")[name] for name in ("check_accuracy", "agreement")] == [1, None]
     found = tables(study, tmp_path / "out")
-    assert len(found["instances"]) == 14
+    assert len(found["instances"]) == 20
     assert len(found["votes"]) == sum(each["tasks_done"] for each in study.annotators())
 
 
