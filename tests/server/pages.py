@@ -19,6 +19,14 @@ def as_manager(server, visit):
     return page
 
 
+def open_task(page, project_url, task_id):
+    # Label Studio often fails to open a task while it makes a project's first tab.
+    page.goto(project_url)
+    page.wait_for_url(f"{project_url}?tab=*")
+    expect(page.locator(".lsf-table-row").first).to_be_visible()
+    page.goto(f"{project_url}?task={task_id}")
+
+
 def part(page, name):
     return page.locator(f"[data-part={name}]")
 

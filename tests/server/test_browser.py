@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from stumper._demo.photos import sample_photos
 from tests.helpers import eventually
-from tests.server.pages import MARKUP, as_manager, keep_picture, look, part
+from tests.server.pages import MARKUP, as_manager, keep_picture, look, open_task, part
 from tests.server.people import exported, people, settled, slots, stump
 from tests.server.rounds import trained, training
 
@@ -185,7 +185,7 @@ def test_markup_and_dollars_stay_text_for_verifiers_and_managers(server, new_stu
     expect(page.locator(".record")).to_contain_text("<u>$image</u>")
     expect(page.get_by_role("checkbox", name="Not confident")).to_be_checked()
     look(page, "manager-verify")
-    page.goto(f"{server.url}/projects/{writer.project}/data?task={written['id']}")
+    open_task(page, f"{server.url}/projects/{writer.project}/data", written["id"])
     expect(page.locator(".record")).to_contain_text(MARKUP)
     expect(page.locator(".record")).to_contain_text("<i>$5</i>")
     look(page, "manager-write")

@@ -9,7 +9,7 @@ import pysubs2
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.pages import MARKUP, as_manager, keep_picture, look, part
+from tests.server.pages import MARKUP, as_manager, keep_picture, look, open_task, part
 from tests.server.people import settled
 from tests.server.viewers import columns, cut, question, tables, viewers, vote, write_data_set
 
@@ -201,7 +201,7 @@ def test_markup_stays_text_and_a_choice_survives_a_reload(server, modality_study
         "select project_id, task_id from stumper_stage s join stumper_item i on stage_id = s.id "
         f"join stumper_study y on study_id = y.id where s.name = 'read' and y.name = '{study.name}'"
     )
-    page.goto(f"{server.url}/projects/{project}/data?task={task}")
+    open_task(page, f"{server.url}/projects/{project}/data", task)
     chosen = page.locator(".lsf-choice", has=page.locator("input:checked")).first
     expect(chosen).to_contain_text("<b>it</b> worth $")
     keep_picture(page, "modality-manager")
