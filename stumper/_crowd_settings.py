@@ -40,6 +40,10 @@ class Quality(Strict):
     check_every: int = Field(default=10, ge=0, le=10**4)
     min_accuracy: Percent = 80
 
+    @property
+    def tasks_to_qualify(self) -> int:
+        return self.qualifying_tasks + self.review_tasks
+
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
         if "qualifying_correct" not in self.model_fields_set:

@@ -94,3 +94,12 @@ class ImageNames(Generic[Found]):
             if found:
                 return next(iter(found))
         return None
+
+
+def images_in(*roots: Path) -> ImageNames[Path]:
+    return ImageNames(
+        (shown_name(each, root), each)
+        for root in roots
+        for each in list_files(root)[0]
+        if each.suffix.lower() in SUFFIXES
+    )

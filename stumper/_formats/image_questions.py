@@ -23,10 +23,7 @@ class ImageQuestion:
 def read_image_questions(path: Path, folder: Path) -> list[ImageQuestion]:
     records = read_records(path, "questions")
     parsed = vqa.parse_rows(path, records, vqa.Question).values()
-    files = [
-        each for each in image_files.list_files(folder)[0] if each.suffix.lower() in image_files.SUFFIXES
-    ]
-    names = image_files.ImageNames((image_files.shown_name(each, folder), each) for each in files)
+    names = image_files.images_in(folder)
     rows = []
     for number, (raw, row) in enumerate(zip(records.rows, parsed, strict=True), 1):
         where, name, question = (

@@ -4,7 +4,6 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from itertools import count
 from pathlib import Path
 
 import pyarrow as pa
@@ -52,13 +51,12 @@ def write(
     fetch: Callable[[str], Row],
     count_rows: Callable[[int], None],
 ) -> list[Path]:
-    schema, paths = _schema(columns, with_files=True), []
+    schema = _schema(columns, with_files=True)
+    paths: list[Path] = []
     groups = _with_files(table, columns, schema, lru_cache(8)(fetch))
     group = next(groups, None)
-    for number in count():
-        if group is None:
-            break
-        paths.append(stem.with_name(f"{stem.name}-{number:05}.parquet"))
+    while group is not None:
+        paths.append(stem.with_name(f"{stem.name}-{len(paths):05}.parquet"))
         # With room in the dictionary, an image that several rows of a group share is stored once.
         with (
             replacing(paths[-1]) as file,

@@ -72,4 +72,4 @@ def _checks(votes: float, people: int, quality: Quality) -> float:
     each, plain = votes / people, FIRST_TASKS - quality.first_checks
     early = quality.first_checks * min(1, each / plain)
     later = max(0, each - plain) / (quality.check_every - 1) if quality.check_every else 0
-    return people * (quality.qualifying_tasks + quality.review_tasks + early + later)
+    return people * (quality.tasks_to_qualify + early + later)

@@ -34,7 +34,7 @@ def next_step(results: Sequence[Result], checks_left: bool, settings: Quality) -
         return Step("automatic")
     if sum(automatic) < min(settings.qualifying_correct, len(automatic)):
         return Step("failed", f"got {sum(automatic)} of {len(automatic)} qualifying tasks right")
-    if len(scored) < settings.qualifying_tasks + settings.review_tasks and checks_left:
+    if len(scored) < settings.tasks_to_qualify and checks_left:
         return Step("batch")
     return Step("review" if settings.review_tasks and results else "passed")
 

@@ -17,12 +17,7 @@ Row = dict[str, Any]
 
 def _add_images(api: Api, study: str, path: Path, roots: list[Path], counts: Counter[str]) -> list[Row]:
     rows, problems = check_items.read_image_checks(path)
-    names = image_files.ImageNames(
-        (image_files.shown_name(each, root), each)
-        for root in roots
-        for each in image_files.list_files(root)[0]
-        if each.suffix.lower() in image_files.SUFFIXES
-    )
+    names = image_files.images_in(*roots)
     stored: dict[Path, str] = {}
     for number, row in rows.items():
         try:

@@ -96,7 +96,13 @@ def _take_task_away(annotator: Annotator) -> None:
 
 
 _ALL: tuple[Callable[[Annotator, Options], dict[str, Any] | None], ...] = (
-    *(approve, reject, pause, resume, exclude, include, erase),
+    approve,
+    reject,
+    pause,
+    resume,
+    exclude,
+    include,
+    erase,
 )
 ACTIONS = {each.__name__: each for each in _ALL}
 

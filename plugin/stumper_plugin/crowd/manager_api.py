@@ -74,7 +74,7 @@ class Retire(ManagerView):
 
 class Pay(ManagerView):
     def get(self, request: Request, name: str) -> Response:
-        return Response(payouts.overview(study := self.study, people.listing(study)))
+        return Response(payouts.overview(self.study))
 
     def post(self, request: Request, name: str) -> Response:
         return Response(payouts.create(self.study, validate(_Payout, request.data).without_excluded))

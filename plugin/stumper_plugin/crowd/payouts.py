@@ -17,8 +17,8 @@ from stumper_plugin.models import Study
 _FEWEST_TO_MEASURE = 30
 
 
-def overview(study: Study, everyone: list[people.Person]) -> dict[str, Any]:
-    paid = ("earned", "rewards", "owed")
+def overview(study: Study) -> dict[str, Any]:
+    everyone, paid = people.listing(study), ("earned", "rewards", "owed")
     counted = study.payouts.annotate(people=Count("payments"), total=Sum("payments__amount"))
     shown = ("name", "pseudonym", "state", "tasks_done", "checks_done", "successes", "active_seconds")
     return {

@@ -80,9 +80,7 @@ def warnings(study: Study) -> list[str]:
     if not study.recruiting:
         return []
     quality, tasks = study.settings.quality, study.settings.recruit.tasks_per_visit
-    qualifying = min(
-        quality.qualifying_tasks + quality.review_tasks, study.checks.filter(retired=False).count()
-    )
+    qualifying = min(quality.tasks_to_qualify, study.checks.filter(retired=False).count())
     said = {
         "The study has no work, so the study link turns people away.": not _has_work(study),
         "All places are taken, so the study link turns people away. `recruit.places` sets them.": _is_full(

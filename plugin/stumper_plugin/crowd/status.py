@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Count, Exists, OuterRef
 
 from stumper._rules import money
-from stumper_plugin.crowd import people, recruiting
+from stumper_plugin.crowd import people, recruiting, visits
 from stumper_plugin.crowd.models import Trial
 from stumper_plugin.kinds import kind_of
 from stumper_plugin.models import Study
@@ -14,17 +14,17 @@ from stumper_plugin.models import Study
 STATES = ("qualifying", "in_review", "active", "paused", "rejected", "excluded", "erased")
 
 
-def overview(study: Study, everyone: list[people.Person]) -> dict[str, Any]:
+def overview(study: Study) -> dict[str, Any]:
+    everyone = people.listing(study)
     states = Counter(each["state"] for each in everyone)
-    link = recruiting.describe(study)
     return {
         **{state: states[state] for state in STATES},
         "flagged": sum(bool(each["flags"]) and each["state"] == "active" for each in everyone),
         "below_floor": sum(each["below_floor"] for each in everyone),
         "checks": study.checks.filter(retired=False).count(),
-        "recruiting": link["open"],
-        "places": link["places"],
-        "places_taken": link["places_taken"],
+        "recruiting": study.recruiting,
+        "places": study.settings.recruit.places,
+        "places_taken": visits.places_taken(study).count(),
     }
 
 
@@ -52,7 +52,7 @@ def warnings(study: Study, crowd: dict[str, Any]) -> list[str]:
 
 def _too_few_checks(study: Study, checks: int) -> list[str]:
     quality = study.settings.quality
-    if checks < (needed := quality.qualifying_tasks + quality.review_tasks + quality.first_checks):
+    if checks < (needed := quality.tasks_to_qualify + quality.first_checks):
         return [
             f"There are {checks} checks, and each person needs {needed} to start with. Add or promote more."
         ]

@@ -128,7 +128,7 @@ def _move_on(annotator: Annotator, stage: Stage) -> qualifying.Step:
 def _is_put_off(annotator: Annotator) -> bool:
     """Someone whose group has no checks works meanwhile, and qualifies if they come to one that has."""
     quality, untried = annotator.study.settings.quality, not annotator.role and not annotator.trials.exists()
-    asked = quality.qualifying_tasks + quality.review_tasks
+    asked = quality.tasks_to_qualify
     return bool(asked) and untried and annotator.study.checks.filter(retired=False).exists()
 
 

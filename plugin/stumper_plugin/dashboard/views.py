@@ -20,7 +20,6 @@ from stumper_plugin.manager import failures, studies
 from stumper_plugin.manager.status import status
 from stumper_plugin.models import Item, Slot, Study
 
-Context = dict[str, Any]
 _TABS = ("overview", "annotators", "waiting", "dropped", "checks", "pay", "models", "report")
 _ROWS, _CARDS = 50, 24
 # Those who need a decision come first.
@@ -138,7 +137,7 @@ def known_answers(request: HttpRequest, study: Study) -> HttpResponse:
 
 @of_a_study
 def pay(request: HttpRequest, study: Study) -> HttpResponse:
-    found, forecast = payouts.overview(study, people.listing(study)), None
+    found, forecast = payouts.overview(study), None
     for payout in found["payouts"]:
         payout["files"] = list(payouts.describe(study, payout["number"])["files"])
     # There is none for a study that has no images yet.

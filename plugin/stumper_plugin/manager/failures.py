@@ -1,7 +1,7 @@
 """Long work that has failed, and starting it again."""
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import QuerySet
 
 from stumper import InputError
 from stumper_plugin.kinds import kind_of
@@ -10,8 +10,7 @@ from stumper_plugin.work import jobs
 
 
 def _failed_jobs(study: Study) -> QuerySet[Job]:
-    latest = study.jobs.values("purpose").annotate(last=Max("pk")).values("last")
-    return study.jobs.filter(pk__in=latest, state=Job.State.FAILED)
+    return jobs.latest(study).filter(state=Job.State.FAILED)
 
 
 def of(study: Study) -> list[str]:

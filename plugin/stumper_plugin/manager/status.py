@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from django.db.models import Count, Max
+from django.db.models import Count
 
-from stumper_plugin.crowd import people
 from stumper_plugin.crowd import status as crowd_status
 from stumper_plugin.kinds import kind_of
 from stumper_plugin.models import Item, Round, Slot, Stage, Study
@@ -13,8 +12,7 @@ from stumper_plugin.work import jobs
 
 def status(study: Study) -> dict[str, Any]:
     stages, active = list(study.stages.all()), study.annotators.exclude(link_digest="")
-    latest = study.jobs.values("purpose").annotate(last=Max("pk")).values("last")
-    crowd = crowd_status.overview(study, people.listing(study))
+    crowd = crowd_status.overview(study)
     found: dict[str, Any] = {
         "name": study.name,
         "kind": study.settings.kind,
@@ -24,7 +22,7 @@ def status(study: Study) -> dict[str, Any]:
         "rounds": [
             _round(study, round, stages) for round in study.rounds.filter(number__gt=0).order_by("number")
         ],
-        "model_jobs": [jobs.describe(job) for job in study.jobs.filter(pk__in=latest).order_by("pk")],
+        "model_jobs": [jobs.describe(job) for job in jobs.latest(study).order_by("pk")],
         "jobs_due": Item.objects.filter(stage__study=study, due_at__isnull=False).count(),
         **kind_of(study.settings).overview(study),
         "crowd": crowd,

@@ -26,7 +26,7 @@ def ask_for(instances: QuerySet[Instance]) -> None:
 
 
 def awaited(study: Study) -> QuerySet[Instance]:
-    return Instance.with_checks.filter(cut_due_at__isnull=False, study=study, sampled=True)
+    return Instance.objects.filter(cut_due_at__isnull=False, study=study, sampled=True)
 
 
 def due() -> QuerySet[Instance]:
@@ -77,9 +77,9 @@ def discard(instance: Instance) -> None:
     for ballot in instance.ballots.select_related("item"):
         items.delete(ballot.item)
     Medium.objects.filter(pk=instance.medium_id or 0).delete()
-    Instance.with_checks.filter(pk=instance.pk).update(parts={}, missing={}, cut_due_at=None)
+    Instance.objects.filter(pk=instance.pk).update(parts={}, missing={}, cut_due_at=None)
 
 
 def unsample(instance: Instance) -> None:
     discard(instance)
-    Instance.with_checks.filter(pk=instance.pk).update(sampled=False, sensitive_to="")
+    Instance.objects.filter(pk=instance.pk).update(sampled=False, sensitive_to="")

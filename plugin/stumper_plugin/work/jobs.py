@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from stumper._plans import Plan, Result
@@ -25,6 +25,11 @@ class Lost(Exception):
 
 def active(study: Study) -> QuerySet[Job]:
     return study.jobs.filter(state__in=Job.ACTIVE)
+
+
+def latest(study: Study) -> QuerySet[Job]:
+    """One for each purpose."""
+    return study.jobs.filter(pk__in=study.jobs.values("purpose").annotate(last=Max("pk")).values("last"))
 
 
 def due() -> QuerySet[Job]:
