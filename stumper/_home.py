@@ -37,6 +37,15 @@ class Home:
         return self.path / "stumper.sqlite3"
 
     @property
+    def label_studio(self) -> Path:
+        """Label Studio's own data folder, or a link to that of one which was there before."""
+        return self.path / "label-studio"
+
+    @property
+    def has_adopted(self) -> bool:
+        return self.label_studio.is_symlink()
+
+    @property
     def logs(self) -> Path:
         return self.path / "logs"
 

@@ -1,10 +1,13 @@
 import hashlib
+import tarfile
+from collections.abc import Iterator
 from io import BytesIO
 from mimetypes import guess_type
 
-from django.http import FileResponse, HttpRequest
+from django.http import FileResponse, HttpRequest, StreamingHttpResponse
 from ranged_fileresponse import RangedFileResponse
 
+from stumper import ServerError
 from stumper._formats.atomic import write_bytes
 from stumper._formats.images import clean_image
 from stumper._home import Home
@@ -30,3 +33,19 @@ def send_medium(request: HttpRequest, file_name: str) -> FileResponse:
         request, BytesIO(data), content_type=guess_type(file_name)[0], headers=headers
     )
     return response
+
+
+def send_archive(file_names: list[str]) -> StreamingHttpResponse:
+    """A tar file, of which only one member is in memory at a time."""
+    home = Home.from_environment()
+    if lost := [name for name in file_names if not home.medium(name).exists()]:
+        raise ServerError(f"the server has lost the file {lost[0]}; restore its media folder from a backup")
+
+    def blocks() -> Iterator[bytes]:
+        for name in file_names:
+            data, member = home.medium(name).read_bytes(), tarfile.TarInfo(name)
+            member.size = len(data)
+            yield member.tobuf() + data + bytes(-len(data) % tarfile.BLOCKSIZE)
+        yield bytes(2 * tarfile.BLOCKSIZE)
+
+    return StreamingHttpResponse(blocks(), content_type="application/x-tar")

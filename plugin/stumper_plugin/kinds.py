@@ -46,9 +46,16 @@ class StageRules(ABC):
     # Whether its form has the box `seen_before`.
     asks_if_seen = False
 
-    def narrow(self, slots: QuerySet[Slot], annotator: Annotator) -> QuerySet[Slot]:
-        """Leaves out the open slots that this person should not get yet."""
-        return slots
+    def admits(self, annotator: Annotator) -> bool:
+        """Whether someone whose role allows it may work here."""
+        return True
+
+    def objection(self, annotator: Annotator) -> str | None:
+        """SQL that finds a row if this person should not get the open `slot` yet.
+
+        It may use the parameters `annotator` and `stage`.
+        """
+        return None
 
     def on_serve(self, lease: Lease) -> None:
         """Runs in the transaction that hands out a slot."""
@@ -61,6 +68,10 @@ class StageRules(ABC):
     def for_panel(self, lease: Lease) -> dict[str, Any]:
         """What this person's page needs beside the item's data, such as their tries so far."""
         return {}
+
+    def may_matter(self, lease: Lease, vote: Vote) -> bool:
+        """False spares the workers a vote, now stored, after which `settle` would change nothing."""
+        return True
 
     def withdraws(self, item: Item) -> bool:
         """May remove an item that is due, in place of settling it."""

@@ -16,6 +16,7 @@ from django.utils import timezone
 
 from stumper import InputError
 from stumper._settings import StudySettings, parse_settings
+from stumper_plugin import direct
 
 
 def digest_of(text: str) -> str:
@@ -34,6 +35,8 @@ class Study(models.Model):
     # The secret part of the study link. Empty until that is first opened.
     link_token = models.CharField(max_length=40, blank=True, db_index=True)
     recruiting = models.BooleanField(default=False)
+    # Why the sweep could not move it on, the last time that it tried.
+    failure = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -42,6 +45,17 @@ class Study(models.Model):
     @cached_property
     def settings(self) -> StudySettings:
         return parse_settings(self.definition)
+
+    @cached_property
+    def all_stages(self) -> "list[Stage]":
+        """They never change."""
+        stages = direct.select(Stage, "WHERE study_id = %s ORDER BY position, id", [self.pk])
+        for stage in stages:
+            stage.study = self
+        return stages
+
+    def stage_named(self, name: str) -> "Stage":
+        return next(stage for stage in self.all_stages if stage.name == name)
 
     def lock(self) -> None:
         Study.objects.select_for_update(no_key=True).filter(pk=self.pk).values("pk").get()
@@ -155,6 +169,8 @@ class Annotator(models.Model):
     # Where the study link brought them from. Their name is then their id there.
     platform = models.CharField(max_length=10, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
+    # By stage, where the search for their next slot starts. Losing one only costs time.
+    bookmarks = models.JSONField(default=dict)
 
     # The rest changes only while this row is locked.
     qualification = models.CharField(max_length=10, choices=Qualification, default=Qualification.QUALIFYING)
@@ -203,7 +219,7 @@ class Item(models.Model):
     """Something that needs answers. Label Studio shows it as a task."""
 
     stage = models.ForeignKey(Stage, models.PROTECT, related_name="items")
-    round = models.ForeignKey(Round, models.PROTECT, related_name="items")
+    round = models.ForeignKey(Round, models.PROTECT, related_name="items", db_index=False)
     medium = models.ForeignKey(Medium, models.PROTECT, related_name="items")
     task_id = models.IntegerField(unique=True)
     # Sent to annotators, so it holds only what they may see.
@@ -215,11 +231,13 @@ class Item(models.Model):
     settled = models.BooleanField(default=False)
     # Its excluded votes are replaced, even if its stage had been closed.
     reopened = models.BooleanField(default=False)
+    # Why it could not be settled, the last time that a worker tried.
+    failure = models.TextField(blank=True)
 
     class Meta:
         indexes = [
             models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="stumper_item_due"),
-            models.Index(fields=["round", "settled"], name="stumper_item_unsettled"),
+            models.Index(fields=["round", "settled", "rank"], name="stumper_item_unsettled"),
         ]
 
 
@@ -232,7 +250,7 @@ class Exposure(models.Model):
         SKIPPED = "skipped"
         BARRED = "barred"
 
-    annotator = models.ForeignKey(Annotator, models.PROTECT, related_name="exposures")
+    annotator = models.ForeignKey(Annotator, models.PROTECT, related_name="exposures", db_index=False)
     item = models.ForeignKey(Item, models.PROTECT, related_name="exposures")
     state = models.CharField(max_length=8, choices=State, default=State.OPEN)
     # Empty for someone who is barred from an item that they were never served.
@@ -253,13 +271,15 @@ class Slot(models.Model):
 
     LIVE = (State.OPEN, State.LEASED)
 
-    item = models.ForeignKey(Item, models.PROTECT, related_name="slots")
+    item = models.ForeignKey(Item, models.PROTECT, related_name="slots", db_index=False)
     number = models.PositiveSmallIntegerField()
     # Copies of the item's, so that one index finds the next slot, and another counts a round's.
     round = models.ForeignKey(Round, models.PROTECT, related_name="slots", db_index=False)
-    stage = models.ForeignKey(Stage, models.PROTECT, related_name="slots")
+    stage = models.ForeignKey(Stage, models.PROTECT, related_name="slots", db_index=False)
     rank = models.PositiveIntegerField()
     state = models.CharField(max_length=8, choices=State, default=State.OPEN)
+    # When it last became open, or got another rank.
+    opened_at = models.DateTimeField(default=timezone.now)
     annotator = models.ForeignKey(Annotator, models.PROTECT, null=True, related_name="slots")
     leased_at = models.DateTimeField(null=True)
     expires_at = models.DateTimeField(null=True)
@@ -277,7 +297,12 @@ class Slot(models.Model):
         indexes = [
             models.Index(fields=["stage", "state", "rank", "id"], name="stumper_slot_next"),
             models.Index(fields=["round", "stage", "state"], name="stumper_slot_counts"),
-            models.Index(fields=["state", "expires_at"], name="stumper_slot_expiry"),
+            models.Index(
+                fields=["stage", "state", "opened_at", "rank"],
+                condition=Q(state="open"),
+                name="stumper_slot_opened",
+            ),
+            models.Index(fields=["expires_at"], condition=Q(state="leased"), name="stumper_slot_expiry"),
         ]
 
 
@@ -285,7 +310,7 @@ class Vote(models.Model):
     """What a person submitted for a slot."""
 
     slot = models.OneToOneField(Slot, models.PROTECT, related_name="vote")
-    item = models.ForeignKey(Item, models.PROTECT, related_name="votes")
+    item = models.ForeignKey(Item, models.PROTECT, related_name="votes", db_index=False)
     annotator = models.ForeignKey(Annotator, models.PROTECT, related_name="votes")
     data = models.JSONField()
     annotation_id = models.IntegerField(null=True)

@@ -97,3 +97,61 @@ def masks(
         )
 
     show(result, as_json, for_people)
+
+
+Sqlite = Annotated[
+    bool, typer.Option("--sqlite", help="Measure on SQLite, in place of a temporary PostgreSQL.")
+]
+
+
+@app.command()
+def routing(
+    tasks: Annotated[int, typer.Option(min=2000, help="The large study's size.")] = 243_000,
+    requests: Annotated[int, typer.Option(min=2, help="How many tasks each side fetches.")] = 40,
+    image_kb: Annotated[int, typer.Option(min=1, help="The size of each image, for the export.")] = 10,
+    sqlite: Sqlite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Time the next task beside stock Label Studio, and the export. It takes 15 minutes and 10 GB of disk."""
+    require_extra("server", "label_studio")
+    from stumper._bench import routing, stand
+
+    with stand.standing(err, sqlite) as made:
+        show(routing.run(made, tasks, requests, 1000 * image_kb), as_json, _beside_stock)
+
+
+@app.command()
+def crowd(
+    tasks: Annotated[int, typer.Option(min=500, help="The study's size.")] = 10_000,
+    annotators: Annotated[int, typer.Option(min=1, max=500, help="How many work at once.")] = 30,
+    seconds: Annotated[int, typer.Option(min=1, max=3600, help="How long they work on each side.")] = 60,
+    sqlite: Sqlite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Count a simulated crowd's answers a second, beside stock Label Studio. It takes five minutes."""
+    require_extra("server", "label_studio")
+    from stumper._bench import crowd, stand
+
+    with stand.standing(err, sqlite) as made:
+        show(crowd.run(made, tasks, annotators, seconds), as_json, _beside_stock)
+
+
+def _beside_stock(result: dict[str, Any]) -> None:
+    output.table(["Ratio", "Times"], result["ratios"].items())
+    calls, others = ("next_task", "submit"), {}
+    output.table(
+        ["Side", "Next task p50 ms", "p95", "Submit p50 ms", "p95"],
+        [
+            (side, *(found[call][part] for call in calls for part in ("p50_ms", "p95_ms")))
+            for side, found in result["timings"].items()
+        ],
+    )
+    for side, found in result["timings"].items():
+        others[side] = {name: value for name, value in found.items() if name not in calls}
+    for name, found in (others | result).items():
+        if found and name not in ("ratios", "timings"):
+            output.out.print(f"{name}: {_in_words(found)}")
+
+
+def _in_words(found: dict[str, Any]) -> str:
+    return ", ".join(f"{k} ({_in_words(v)})" if isinstance(v, dict) else f"{k} {v}" for k, v in found.items())

@@ -18,10 +18,11 @@ from stumper._formats.atomic import write_bytes
 from stumper._home import Home, read_private, write_private
 from stumper._launcher.backend import start_backend
 from stumper._launcher.ports import LOOPBACK, free_port, healthy, listening, reachable_url
-from stumper._launcher.supervisor import GUNICORN, Supervisor, interrupt_on_signals
+from stumper._launcher.supervisor import GUNICORN, Child, Supervisor, interrupt_on_signals
 from stumper._terminal import step
 
-_WORKERS = (sys.executable, "-m", "stumper_workers")
+WORKERS = (sys.executable, "-m", "stumper_workers")
+WEB_OPTIONS = ("--workers=2", "--threads=20", "--preload")
 
 
 @dataclass(frozen=True)
@@ -49,38 +50,53 @@ def running(
         port = free_port(host, port)
         url = reachable_url(host, port)
         keys, backend_port = _keys(home, database), free_port()
-        environment = {
-            **os.environ,
-            "DJANGO_SETTINGS_MODULE": "stumper_plugin.studio.settings",
-            "STUMPER_HOME": str(home.path),
-            "STUMPER_PUBLIC_URL": (public_url or "").rstrip("/"),
-            "STUMPER_SECRET_KEY": keys["secret_key"],
-            "STUMPER_DATABASE_URL": keys["database_url"],
-            "STUMPER_BACKEND_URL": f"http://{LOOPBACK}:{backend_port}",
-            "STUMPER_BACKEND_SECRET": keys["backend_secret"],
-        }
-        supervisor = Supervisor(home.logs, environment, console.print)
+        own = variables(home, keys, f"http://{LOOPBACK}:{backend_port}", public_url or "")
+        own["STUMPER_ALLOWED_HOSTS"] = f"{host},{os.environ.get('STUMPER_ALLOWED_HOSTS', '')}"
+        supervisor = Supervisor(home.logs, {**os.environ, **own}, console.print)
         cleanup.callback(supervisor.stop)
         interrupt_on_signals()
 
-        environment["REDIS_URL"] = os.environ.get("REDIS_URL") or _start_redis(home, supervisor, console)
+        supervisor.environment["REDIS_URL"] = os.environ.get("REDIS_URL") or start_redis(
+            home, supervisor, console
+        )
         backend = start_backend(supervisor, LOOPBACK, backend_port)
         engine = "PostgreSQL" if keys["database_url"] else "SQLite"
         with step(console, f"Preparing the {engine} database (a minute or two the first time)"):
             supervisor.run("migration", sys.executable, "-m", "stumper_plugin.prepare")
         write_private(home.secrets, keys)
         with step(console, "Starting Label Studio, the ML backend and the workers"):
-            options = (f"--bind={host}:{port}", "--workers=2", "--threads=20", "--preload")
-            web = supervisor.start("web", *GUNICORN, *options, "stumper_plugin.studio.wsgi")
-            if environment["REDIS_URL"]:
-                supervisor.start("worker", *_WORKERS, "votes")
-                supervisor.start("models-worker", *_WORKERS, "models")
+            web = start_web(supervisor, host, port)
+            start_workers(supervisor)
             supervisor.wait_until(lambda: healthy(f"http://{LOOPBACK}:{backend_port}/health"), backend)
-            supervisor.start("sweep", *_WORKERS, "sweep")
+            supervisor.start("sweep", *WORKERS, "sweep")
             supervisor.wait_until(lambda: healthy(f"{url}/health/"), web)
         login = {**read_private(home.manager), "url": url}
         write_private(home.manager, login)
         yield Server(url, login, supervisor)
+
+
+def variables(home: Home, keys: dict[str, Any], backend_url: str, public_url: str) -> dict[str, str]:
+    return {
+        "DJANGO_SETTINGS_MODULE": "stumper_plugin.studio.settings",
+        "STUMPER_HOME": str(home.path),
+        "STUMPER_PUBLIC_URL": public_url,
+        "STUMPER_SECRET_KEY": keys["secret_key"],
+        "STUMPER_DATABASE_URL": keys["database_url"],
+        "STUMPER_BACKEND_URL": backend_url,
+        "STUMPER_BACKEND_SECRET": keys["backend_secret"],
+    }
+
+
+def start_web(supervisor: Supervisor, host: str, port: int) -> Child:
+    return supervisor.start(
+        "web", *GUNICORN, f"--bind={host}:{port}", *WEB_OPTIONS, "stumper_plugin.studio.wsgi"
+    )
+
+
+def start_workers(supervisor: Supervisor) -> None:
+    if supervisor.environment["REDIS_URL"]:
+        supervisor.start("worker", *WORKERS, "votes")
+        supervisor.start("models-worker", *WORKERS, "models")
 
 
 def _take(home: Home, cleanup: ExitStack) -> None:
@@ -112,7 +128,7 @@ def _keys(home: Home, database: str | None) -> dict[str, Any]:
     return keys
 
 
-def _start_redis(home: Home, supervisor: Supervisor, console: Console) -> str:
+def start_redis(home: Home, supervisor: Supervisor, console: Console) -> str:
     program = shutil.which("redis-server")
     if program is None:
         console.print(

@@ -75,11 +75,11 @@ class Child:
 
 class Supervisor:
     def __init__(self, logs: Path, environment: dict[str, str], say: Callable[[str], None]) -> None:
-        self._logs, self._environment, self._say = logs, environment, say
+        self._logs, self.environment, self._say = logs, environment, say
         self._children: list[Child] = []
 
     def start(self, name: str, *command: str) -> Child:
-        child = Child(name, list(command), self._environment, self._logs / f"{name}.log")
+        child = Child(name, list(command), self.environment, self._logs / f"{name}.log")
         child.start()
         self._children.append(child)
         return child

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _MARKS = ';/[]"{}()=+\\_-><@`,?!'
 _GROUPED_NUMBER = re.compile(r"\d,\d", re.ASCII)
@@ -53,6 +54,7 @@ def normalise(text: str) -> str:
     return " ".join(_MENDED.get(word, word) for word in words if word not in _ARTICLES)
 
 
+@lru_cache(maxsize=100_000)
 def canonical(text: str) -> str:
     """The form in which a study compares and exports answers.
 

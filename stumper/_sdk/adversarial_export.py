@@ -1,9 +1,12 @@
 """An adversarial study's files, in VQA v2's form. docs/export.md describes them."""
 
 import hashlib
+import tarfile
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
+from io import BytesIO
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +16,7 @@ from stumper._formats.records import streaming
 from stumper._rules.split import split_of_image
 from stumper._sdk.api import Api
 
+_IMAGES_AT_ONCE = 50
 NAMES = ("images*", "round[0-9]*")
 
 
@@ -75,17 +79,32 @@ def _write_images(
     api: Api, study: str, out: Path, settings: dict[str, Any], progress: Callable[[int], None]
 ) -> int:
     done, shares = 0, settings["split"]
+    media = (medium for medium in api.pages(study + "media/") if medium["round"] is not None)
     with streaming(out / "images.json", "images", {}) as write:
-        for medium in api.pages(study + "media/"):
-            if medium["round"] is None:
-                continue
-            stored = medium["file_name"]
-            path = out / "images" / vqa_export.image_name(medium["id"], stored)
-            # A stored name starts with the digest of the file, so an earlier download can be checked.
-            if not (path.exists() and stored.startswith(hashlib.sha256(path.read_bytes()).hexdigest())):
-                write_bytes(path, api.send("GET", f"{study}media/{stored}/").content)
-            split = split_of_image(stored, settings["seed"], shares["train"], shares["val"])
-            write({**medium, "file_name": path.name, "split": split})
-            done += 1
-            progress(done)
+        while batch := list(islice(media, _IMAGES_AT_ONCE)):
+            paths = {
+                each["file_name"]: out / "images" / vqa_export.image_name(each["id"], each["file_name"])
+                for each in batch
+            }
+            _download(api, study, {name: path for name, path in paths.items() if not _is_there(name, path)})
+            for medium in batch:
+                split = split_of_image(
+                    stored := medium["file_name"], settings["seed"], shares["train"], shares["val"]
+                )
+                write({**medium, "file_name": paths[stored].name, "split": split})
+            progress(done := done + len(batch))
     return done
+
+
+def _is_there(stored: str, path: Path) -> bool:
+    """A stored name starts with the digest of the file, so an earlier download can be checked."""
+    return path.exists() and stored.startswith(hashlib.sha256(path.read_bytes()).hexdigest())
+
+
+def _download(api: Api, study: str, paths: dict[str, Path]) -> None:
+    if paths:
+        archive = api.send("POST", study + "media-files/", json={"file_names": list(paths)}).content
+        with tarfile.open(fileobj=BytesIO(archive)) as files:
+            for member in files:
+                start = member.offset_data
+                write_bytes(paths[member.name], archive[start : start + member.size], durable=False)

@@ -1,6 +1,7 @@
 """Requests to the plugin's API and for Label Studio's files, signed by Label Studio's own SDK."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
@@ -66,7 +67,10 @@ class Api:
         return self.send("POST", path, json=body or {}).json()
 
     def pages(self, path: str, **query: Any) -> Iterator[dict[str, Any]]:
-        after = 0
-        while page := self.get(path, after=after, **query):
-            yield from page
-            after = page[-1]["id"]
+        """The server prepares each page while the caller works on the one before."""
+        page = self.get(path, after=0, **query)
+        with ThreadPoolExecutor(1) as ahead:
+            while page:
+                following = ahead.submit(self.get, path, after=page[-1]["id"], **query)
+                yield from page
+                page = following.result()

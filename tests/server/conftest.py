@@ -7,8 +7,9 @@ from itertools import count
 import pytest
 from playwright.sync_api import sync_playwright
 
+from stumper._bench.postgres import temporary_cluster
 from tests.helpers import pictures
-from tests.server.harness import Server, postgres
+from tests.server.harness import Server
 from tests.server.viewers import cut, question, write_data_set
 
 _numbers = count(1)
@@ -36,11 +37,16 @@ def migrated_home(server, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def starting_postgres_server(tmp_path_factory):
-    with postgres() as url:
-        starting = Server(tmp_path_factory.mktemp("postgres") / "home", "up", "--database", url)
-        yield starting
-        starting.stop()
+def cluster():
+    with temporary_cluster(fsync="off") as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def starting_postgres_server(cluster, tmp_path_factory):
+    starting = Server(tmp_path_factory.mktemp("postgres") / "home", "up", "--database", cluster.url())
+    yield starting
+    starting.stop()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -2,11 +2,9 @@
 
 import os
 import re
-import shutil
 import signal
 import sqlite3
 import subprocess
-import tempfile
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -15,7 +13,7 @@ import psutil
 import psycopg
 
 import stumper
-from stumper._launcher.ports import free_port, healthy
+from stumper._launcher.ports import healthy
 from tests.helpers import STUMPER, cli, environment, eventually, load
 
 COMMANDS = {
@@ -151,29 +149,6 @@ class Server:
             for name in ("web", "worker", "models-worker", "sweep")
         )
         return logs.count("Traceback")
-
-
-@contextmanager
-def postgres():
-    """A new cluster on loopback. Yields its URL."""
-    initdb = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None) or shutil.which("initdb")
-    assert initdb, "PostgreSQL is not installed"
-    programs, port = Path(initdb).resolve().parent, free_port()
-    with tempfile.TemporaryDirectory() as folder:
-        # PostgreSQL refuses to run as root.
-        options = {"cwd": folder, "check": True, "capture_output": True}
-        if os.geteuid() == 0:
-            shutil.chown(folder, "nobody")
-            options["user"] = "nobody"
-        subprocess.run(
-            [programs / "initdb", "-D", "data", "-U", "stumper", "-A", "trust", "-E", "UTF8"], **options
-        )
-        control = [programs / "pg_ctl", "-D", "data", "-l", "log"]
-        subprocess.run([*control, "-o", f"-h 127.0.0.1 -p {port} -k {folder} -F", "start"], **options)
-        try:
-            yield f"postgresql://stumper@127.0.0.1:{port}/postgres"
-        finally:
-            subprocess.run([*control, "-m", "immediate", "stop"], **options)
 
 
 @contextmanager

@@ -66,7 +66,7 @@ def test_the_migrations_match_the_models(server, tmp_path):
     script.write_text(
         "import django; django.setup()\n"
         "from django.core.management import call_command\n"
-        "apps = 'stumper', 'stumper_adversarial', 'stumper_modality'\n"
+        "apps = 'stumper', 'stumper_crowd', 'stumper_adversarial', 'stumper_modality'\n"
         "call_command('makemigrations', *apps, check=True, dry_run=True)\n"
     )
     assert "No changes detected" in server.in_django(script)

@@ -10,7 +10,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import close_old_connections
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from stumper import StumperError
@@ -23,8 +23,8 @@ from stumper_plugin.modality import excerpts
 from stumper_plugin.modality.extend import chunks, refits
 from stumper_plugin.modality.models import Run
 from stumper_plugin.models import Item, Job, Round, Study
+from stumper_plugin.work import items, leases, rounds
 from stumper_plugin.work import jobs as long_jobs
-from stumper_plugin.work import leases, rounds
 from stumper_workers import jobs
 
 logger = logging.getLogger(__name__)
@@ -46,8 +46,10 @@ def sweep_items() -> None:
 
 
 def sweep_rounds() -> None:
-    unsettled = Item.objects.filter(round=OuterRef("pk"), settled=False)
-    for round in Round.objects.filter(~Exists(unsettled), finished_at=None):
+    running = Round.objects.filter(finished_at=None)
+    for round in running.alias(waits_for=Subquery(items.unsettled(OuterRef("pk")).values("pk")[:1])).filter(
+        waits_for=None
+    ):
         rounds.end_if_complete(round.study)
     for name in KINDS:
         kind_named(name).sweep(Study.objects.filter(definition__kind=name))

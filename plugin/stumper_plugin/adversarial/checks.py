@@ -75,7 +75,7 @@ class ImageChecker(Checker):
         own = trial.known.on_image
         trial.data = {"image": medium_url(trial.known.image), "question": own.question}
         if own.claim:
-            items.bar(trial.annotator_id, own.claim.item)
+            items.bar(trial.annotator_id, own.claim.item_id)
 
     def read(self, trial: Trial, sent: dict[str, Any]) -> Given:
         """A flag is a wrong answer, since the question is known to be valid."""

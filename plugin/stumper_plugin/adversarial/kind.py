@@ -17,6 +17,7 @@ from stumper_plugin.adversarial.workload import workload
 from stumper_plugin.adversarial.writing import Writing
 from stumper_plugin.kinds import Kind, StageRules
 from stumper_plugin.models import Annotator, Item, Round, Slot, Study, Vote
+from stumper_plugin.work import items
 
 
 class Adversarial(Kind):
@@ -51,8 +52,7 @@ class Adversarial(Kind):
             return False
         # Excluded votes are replaced in finished rounds too.
         reopened = Item.objects.filter(stage__study=study, reopened=True, due_at__isnull=False)
-        wanted = Slot.objects.filter(stage__study=study, state__in=Slot.LIVE, last_call=False)
-        return not reopened.exists() and not wanted.exists()
+        return not reopened.exists() and not items.any_slot(study.all_stages, *Slot.LIVE, last_call=False)
 
     def trained_through(self, study: Study) -> int:
         return exclusion.trained_through(study)

@@ -11,11 +11,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from stumper import InputError
+from stumper._home import STORED_NAME
 from stumper._validation import validate
 from stumper_plugin.adversarial import base_data, checks, evaluating, images, versions
 from stumper_plugin.adversarial.next_round import approve
 from stumper_plugin.adversarial.study import KIND_NAME
-from stumper_plugin.file_store import send_medium, store_image
+from stumper_plugin.file_store import send_archive, send_medium, store_image
 from stumper_plugin.manager.views import ManagerView, Page
 from stumper_plugin.models import Item
 from stumper_plugin.work import items
@@ -29,6 +30,10 @@ class _Digests(BaseModel):
 
 class _File(BaseModel):
     name: _FileName
+
+
+class _Stored(BaseModel):
+    file_names: list[Annotated[str, Field(pattern=f"^{STORED_NAME}$")]] = Field(max_length=200)
 
 
 class _Version(BaseModel):
@@ -56,6 +61,14 @@ class Media(_View):
 class MediumFile(_View):
     def get(self, request: Request, name: str, file_name: str) -> HttpResponseBase:
         return send_medium(request, get_object_or_404(self.study.media, file_name=file_name).file_name)
+
+
+class MediumFiles(_View):
+    """As one tar file, since a request for each would take most of an export's time."""
+
+    def post(self, request: Request, name: str) -> HttpResponseBase:
+        wanted = self.study.media.filter(file_name__in=validate(_Stored, request.data).file_names)
+        return send_archive(list(wanted.values_list("file_name", flat=True)))
 
 
 class Approve(_View):
@@ -123,6 +136,7 @@ urlpatterns = [
     path("known-uploads/", KnownUploads.as_view()),
     path("media/", Media.as_view()),
     path("media/<file_name>/", MediumFile.as_view()),
+    path("media-files/", MediumFiles.as_view()),
     path("approve/", Approve.as_view()),
     path("tasks/<int:task_id>/close/", CloseTask.as_view()),
     path("versions/", Versions.as_view()),

@@ -12,6 +12,7 @@ from stumper_plugin.adversarial.models import Attempt, Claim
 from stumper_plugin.adversarial.next_round import next_round
 from stumper_plugin.adversarial.study import settings_of
 from stumper_plugin.models import Exposure, Round, Slot, Stage, Study
+from stumper_plugin.work import items
 
 _FRONT = 450
 
@@ -72,9 +73,7 @@ def _people_short(stage: Stage) -> int:
     exposures = Exposure.objects.filter(item__in=list(wanted)).exclude(state=Exposure.State.OPEN)
     wanted.update(item for item, person in exposures.values_list("item", "annotator") if person in people)
     needed = max(wanted.values(), default=0)
-    if Slot.objects.filter(
-        stage__study=study, stage__position__lt=stage.position, state=Slot.State.OPEN
-    ).exists():
+    if items.any_slot([each for each in study.all_stages if each.position < stage.position], Slot.State.OPEN):
         # A writer cannot verify their own question, which matters unless verifiers never write.
         only_verifiers = bool(people) and all(people.values())
         needed = max(needed, settings_of(study).verifiers + (not only_verifiers))

@@ -1,15 +1,15 @@
 """The verification stage."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
-from typing import Any
-
-from django.db.models import Exists, OuterRef, QuerySet
+from operator import attrgetter
+from typing import Any, TypeVar
 
 from stumper._rules.answers import Answer
 from stumper._rules.majority import agrees_with
 from stumper._rules.outcome import decide
 from stumper._settings import AdversarialSettings
+from stumper_plugin import direct
 from stumper_plugin.adversarial import checks
 from stumper_plugin.adversarial.forms import VerifierForm
 from stumper_plugin.adversarial.models import Claim
@@ -20,6 +20,7 @@ from stumper_plugin.kinds import Lease, StageRules, label_config
 from stumper_plugin.models import Annotator, Item, Slot, Vote
 from stumper_plugin.work import items
 
+_Vote = TypeVar("_Vote")
 _REFUTED: dict[str, bool] = {Claim.Status.CONFIRMED: False, Claim.Status.REFUTED: True}
 
 
@@ -31,20 +32,31 @@ class Verifying(StageRules):
     form = VerifierForm
     has_checks = True
 
-    def narrow(self, slots: QuerySet[Slot], annotator: Annotator) -> QuerySet[Slot]:
+    def objection(self, annotator: Annotator) -> str | None:
         """Verifying ends a person's chance to write on the image, so it waits while they may be needed."""
         if not annotator.works_in(WRITE):
-            return slots
-        may_be_needed = Item.objects.filter(
-            Exists(Slot.objects.filter(item=OuterRef("pk"), state__in=Slot.LIVE, last_call=False)),
-            ~Exists(items.shut_out(annotator).filter(item=OuterRef("pk"))),
-            medium__items=OuterRef("item"),
-            stage__name=WRITE,
-        )
-        return slots.filter(~Exists(may_be_needed))
+            return None
+        # An image's items all have its number as their rank.
+        return f"""
+            SELECT 1 FROM stumper_slot writing
+            WHERE stage_id = {annotator.study.stage_named(WRITE).pk:d} AND state IN ('open', 'leased')
+            AND rank = slot.rank AND NOT last_call AND {items.none_in(items.SHUT.format(slot="writing"))}
+        """
 
     def on_serve(self, lease: Lease) -> None:
-        items.bar(lease.annotator.pk, lease.item.medium.items.get(stage__name=WRITE))
+        write = lease.annotator.study.stage_named(WRITE).pk
+        # The sum keeps SQLite from the index of stages.
+        [writing] = direct.select(
+            Item, "WHERE medium_id = %s AND stage_id + 0 = %s", [lease.item.medium_id, write]
+        )
+        items.bar(lease.annotator.pk, writing.pk)
+
+    def may_matter(self, lease: Lease, vote: Vote) -> bool:
+        """Most answers only leave the item waiting for the rest."""
+        last_calls = {
+            slot.last_call for slot in direct.every(Slot, item_id=lease.item.pk) if slot.state in Slot.LIVE
+        }
+        return "answer" not in vote.data or last_calls != {False}
 
     def accept(self, lease: Lease, vote: Vote) -> dict[str, Any]:
         return dict(vote.data)
@@ -58,7 +70,10 @@ class Verifying(StageRules):
             claim.update(status=Claim.Status.EXCLUDED)
             return
         settings, everyone = settings_of(study), list(item.votes.order_by("pk"))
-        votes = [attempt.vote, *counted(everyone, settings)]
+        votes = [
+            attempt.vote,
+            *counted((each for each in everyone if not each.excluded), settings, attrgetter("data")),
+        ]
         answers = {
             vote: Answer(vote.data["answer"], vote.data["confidence"])
             for vote in votes
@@ -84,10 +99,12 @@ class Verifying(StageRules):
         ledger.assess(study, assessments)
 
 
-def counted(votes: Iterable[Vote], settings: AdversarialSettings) -> Iterator[Vote]:
+def counted(
+    votes: Iterable[_Vote], settings: AdversarialSettings, data_of: Callable[[_Vote], dict[str, Any]]
+) -> Iterator[_Vote]:
     """Up to the last answer that is needed. There are more only once an exclusion has been undone."""
     wanted = settings.verifiers
     for vote in votes:
-        if wanted and not vote.excluded:
-            wanted -= "answer" in vote.data
+        if wanted:
+            wanted -= "answer" in data_of(vote)
             yield vote

@@ -53,7 +53,7 @@ class Writing(StageRules):
             data = {"image": item.medium.url, "question": attempt.question}
             stage = study.stages.get(name=VERIFY)
             to_verify = items.create_item(stage, item.round, item.medium, data, settings_of(study).verifiers)
-            items.bar(attempt.annotator_id, to_verify)
+            items.bar(attempt.annotator_id, to_verify.pk)
             Claim.objects.create(attempt=attempt, round=item.round, item=to_verify)
 
     def withdraws(self, item: Item) -> bool:

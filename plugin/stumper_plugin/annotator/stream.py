@@ -57,9 +57,9 @@ def next_task(request: AnnotatorRequest) -> dict[str, Any]:
     if request.GET.get("id") != "next_task":
         raise Refused(403, "forbidden", "Annotators can only ask for their next task.")
     here = _stage(request)
-    best = routing.next_stage(request.annotator, here)
-    if best != here or (held := routing.claim(request.annotator, here)) is None:
-        return {"go": stream_url(best) if best and best != here else WORK}
+    held = routing.next_task(request.annotator, here)
+    if held is None or isinstance(held, Stage):
+        return {"go": stream_url(held) if held else WORK}
     progress = earnings.progress(request.annotator)
     if isinstance(held, Trial):
         task, panel = shapes.task(held.known.task_id, held.data), held.panel

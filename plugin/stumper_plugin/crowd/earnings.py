@@ -1,8 +1,7 @@
 """What one person has done and earned."""
 
-from django.db.models import Sum
-
 from stumper._rules import money
+from stumper_plugin import direct
 from stumper_plugin.crowd import visits
 from stumper_plugin.crowd.models import Standing
 from stumper_plugin.models import Annotator
@@ -10,9 +9,10 @@ from stumper_plugin.models import Annotator
 
 def earned_by(annotator: Annotator) -> tuple[int, int, Standing]:
     """Their tasks, all that they have earned beside the platform's rewards, and their standing."""
-    total = annotator.tallies.aggregate(done=Sum("tasks", default=0), pay=Sum("earned", default=0))
-    standing = Standing.objects.filter(annotator=annotator).first() or Standing()
-    return total["done"], int(total["pay"]) + standing.bonus, standing
+    sums = "SELECT SUM(tasks), SUM(earned) FROM stumper_crowd_tally WHERE annotator_id = %s"
+    tasks, earned = (int(each or 0) for each in direct.run(sums, [annotator.pk])[0])
+    standing = direct.one(Standing, annotator_id=annotator.pk) or Standing()
+    return tasks, earned + standing.bonus, standing
 
 
 def progress(annotator: Annotator) -> list[str]:

@@ -8,6 +8,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from stumper._rules import money
+from stumper_plugin import direct
 from stumper_plugin.crowd import visits
 from stumper_plugin.crowd.models import Standing, Tally
 from stumper_plugin.models import Annotator, Stage, Study, Vote
@@ -23,7 +24,7 @@ class Assessment(NamedTuple):
 def tick(annotator: Annotator) -> None:
     """Notes an action on a task."""
     _run_clock(annotator)
-    annotator.save(update_fields=["active_at", "seen_at", "loose_seconds"])
+    direct.save(annotator, "active_at", "seen_at", "loose_seconds")
 
 
 def stop_clock(annotator: Annotator) -> None:
@@ -53,9 +54,9 @@ def book(annotator: Annotator, stage: Stage, seen_before: bool) -> None:
         "unpriced": int(rate is None),
     }
     annotator.loose_seconds = 0
-    annotator.save(update_fields=["active_at", "seen_at", "loose_seconds", "position"])
-    own = {"annotator": annotator, "stage": stage, "day": timezone.now().date()}
-    if not Tally.objects.filter(**own).update(**{name: F(name) + more for name, more in sums.items()}):
+    direct.save(annotator, "active_at", "seen_at", "loose_seconds", "position")
+    own = {"annotator_id": annotator.pk, "stage_id": stage.pk, "day": timezone.now().date()}
+    if not direct.add(Tally, sums, **own):
         Tally.objects.create(**own, **sums)
     visits.count_task(annotator)
 

@@ -5,6 +5,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from stumper._rules import qualifying, watching
+from stumper_plugin import direct
 from stumper_plugin.crowd import ledger
 from stumper_plugin.crowd.models import Check, Trial
 from stumper_plugin.errors import already_answered, already_left
@@ -16,10 +17,15 @@ _ENDS = {
     "passed": Annotator.Qualification.PASSED,
     "failed": Annotator.Qualification.FAILED,
 }
+# Someone who has had them all comes here at every task.
+_ANY_UNTRIED = """
+    SELECT 1 FROM stumper_crowd_check WHERE study_id = %s AND NOT retired
+    AND id NOT IN (SELECT known_id FROM stumper_crowd_trial WHERE annotator_id = %s) LIMIT 1
+"""
 
 
 def held(annotator: Annotator) -> Trial | None:
-    return annotator.trials.filter(state=Trial.State.OPEN).select_related("stage", "known").first()
+    return direct.one(Trial, annotator_id=annotator.pk, state=Trial.State.OPEN)
 
 
 def served(annotator: Annotator, task_id: int) -> Trial | None:
@@ -48,7 +54,9 @@ def to_qualify(annotator: Annotator, stage: Stage) -> Trial | None:
 
 def to_watch(annotator: Annotator, stage: Stage) -> Trial | None:
     """A check that is due stays so until there is one to give."""
-    return _serve(annotator, stage, Trial.Purpose.WATCH) if _is_due(annotator) else None
+    if _is_due(annotator) and direct.run(_ANY_UNTRIED, [annotator.study_id, annotator.pk]):
+        return _serve(annotator, stage, Trial.Purpose.WATCH)
+    return None
 
 
 def count_vote(annotator: Annotator, stage: Stage) -> None:

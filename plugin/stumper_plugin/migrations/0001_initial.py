@@ -77,6 +77,7 @@ class Migration(migrations.Migration):
                 ),
                 ("platform", models.CharField(blank=True, max_length=10)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("bookmarks", models.JSONField(default=dict)),
                 (
                     "qualification",
                     models.CharField(
@@ -154,6 +155,7 @@ class Migration(migrations.Migration):
                 ("due_at", models.DateTimeField(null=True)),
                 ("settled", models.BooleanField(default=False)),
                 ("reopened", models.BooleanField(default=False)),
+                ("failure", models.TextField(blank=True)),
                 (
                     "medium",
                     models.ForeignKey(
@@ -165,6 +167,7 @@ class Migration(migrations.Migration):
                 (
                     "round",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="items",
                         to="stumper.round",
@@ -207,6 +210,7 @@ class Migration(migrations.Migration):
                         max_length=8,
                     ),
                 ),
+                ("opened_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("leased_at", models.DateTimeField(null=True)),
                 ("expires_at", models.DateTimeField(null=True)),
                 ("last_call", models.BooleanField(default=False)),
@@ -222,6 +226,7 @@ class Migration(migrations.Migration):
                 (
                     "item",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="slots",
                         to="stumper.item",
@@ -239,6 +244,7 @@ class Migration(migrations.Migration):
                 (
                     "stage",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="slots",
                         to="stumper.stage",
@@ -267,6 +273,7 @@ class Migration(migrations.Migration):
                     models.CharField(blank=True, db_index=True, max_length=40),
                 ),
                 ("recruiting", models.BooleanField(default=False)),
+                ("failure", models.TextField(blank=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
             options={
@@ -457,6 +464,7 @@ class Migration(migrations.Migration):
                 (
                     "item",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="votes",
                         to="stumper.item",
@@ -501,6 +509,7 @@ class Migration(migrations.Migration):
                 (
                     "annotator",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="exposures",
                         to="stumper.annotator",
@@ -531,7 +540,19 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="slot",
-            index=models.Index(fields=["state", "expires_at"], name="stumper_slot_expiry"),
+            index=models.Index(
+                condition=models.Q(("state", "open")),
+                fields=["stage", "state", "opened_at", "rank"],
+                name="stumper_slot_opened",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="slot",
+            index=models.Index(
+                condition=models.Q(("state", "leased")),
+                fields=["expires_at"],
+                name="stumper_slot_expiry",
+            ),
         ),
         migrations.AddConstraint(
             model_name="slot",
@@ -561,7 +582,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="item",
-            index=models.Index(fields=["round", "settled"], name="stumper_item_unsettled"),
+            index=models.Index(fields=["round", "settled", "rank"], name="stumper_item_unsettled"),
         ),
         migrations.AddConstraint(
             model_name="stage",

@@ -3,7 +3,6 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 from django.utils.text import get_text_list
 from pydantic import BaseModel, ConfigDict, Field
@@ -13,8 +12,8 @@ from stumper._rules.modalities import VERBS, Subset, group_of
 from stumper_plugin.errors import Refused
 from stumper_plugin.kinds import Lease, StageRules
 from stumper_plugin.modality import ballots, showing
-from stumper_plugin.modality.models import Instance, Meeting, Pick
-from stumper_plugin.models import Annotator, Item, Slot, Vote
+from stumper_plugin.modality.models import Ballot, Instance, Meeting, Pick, met_elsewhere
+from stumper_plugin.models import Annotator, Item, Vote
 
 # The page sees to it that the clip is played. The server can tell only that there was time to.
 _FASTEST_PLAYBACK = 2
@@ -58,11 +57,11 @@ class Answering(StageRules):
             return "Answer without the clip"
         return f"{get_text_list(list(self.verbs), 'and')}, then answer".capitalize()
 
-    def narrow(self, slots: QuerySet[Slot], annotator: Annotator) -> QuerySet[Slot]:
-        if not annotator.role and not annotator.memberships.filter(stage__name=self.name).exists():
-            return slots.none()
-        met = annotator.meetings.filter(clip__instances__ballots__item=OuterRef("item"))
-        return slots.filter(~Exists(met.exclude(stage__name=self.name)))
+    def admits(self, annotator: Annotator) -> bool:
+        return bool(annotator.role) or annotator.memberships.filter(stage__name=self.name).exists()
+
+    def objection(self, annotator: Annotator) -> str:
+        return met_elsewhere(Ballot)
 
     def on_serve(self, lease: Lease) -> None:
         # A meeting in another stage would break the unique constraint, and with it this transaction.

@@ -43,7 +43,7 @@ def open_ballots(instance: Instance, wanted: Iterable[Subset]) -> None:
             )
             Ballot.objects.create(item=item, instance=instance, shown=sorted(subset), tier=len(subset) or 1)
             for person in had_it_as_a_check:
-                items.bar(person, item)
+                items.bar(person, item.pk)
         review(instance)
 
 

@@ -92,7 +92,7 @@ class ClipChecker(Checker):
             ballot__instance__clip=instance.clip_id, ballot__instance__question=instance.question
         )
         for item in same:
-            items.bar(annotator.pk, item)
+            items.bar(annotator.pk, item.pk)
 
     def read(self, trial: Trial, sent: dict[str, Any]) -> Given:
         check_answer(trial.annotator, trial.known.on_clip.instance, trial.data, sent, trial.served_at)

@@ -239,3 +239,14 @@ class Review(models.Model):
     # The ML backend's reply, which stays as it is once a reviewer has it.
     prediction = models.JSONField(null=True)
     vote = models.OneToOneField(Vote, models.PROTECT, null=True, related_name="review")
+
+
+def met_elsewhere(task: type[Ballot | Review]) -> str:
+    """A stage's `objection` to a slot whose clip the person has met in another stage."""
+    return f"""
+        SELECT 1 FROM {task._meta.db_table} task
+        JOIN stumper_modality_instance instance ON instance.id = task.instance_id
+        JOIN stumper_modality_meeting meeting ON meeting.clip_id = instance.clip_id
+        WHERE task.item_id = slot.item_id
+        AND meeting.annotator_id = %(annotator)s AND meeting.stage_id <> %(stage)s
+    """

@@ -6,10 +6,13 @@ Rows are inserted directly: the stock `save` recounts a whole project under one 
 from collections.abc import Iterable
 from typing import Any
 
+from django.db import connection
 from django.db.models import F, Max
 from django.utils import timezone
 from projects.models import Project
 from tasks.models import Annotation, Prediction, Task
+
+from stumper_plugin import direct
 
 
 def create_project(
@@ -49,8 +52,11 @@ def create_annotation(
     project_id: int, task_id: int, user_id: int, result: list[dict[str, Any]], seconds: float
 ) -> int | None:
     """Returns nothing if a manager has deleted the task."""
-    task = Task.objects.filter(pk=task_id, project_id=project_id)
-    if not task.update(total_annotations=F("total_annotations") + 1, updated_at=timezone.now()):
+    if not direct.run(
+        "UPDATE task SET total_annotations = total_annotations + 1, updated_at = %s "
+        "WHERE id = %s AND project_id = %s RETURNING id",
+        [connection.ops.adapt_datetimefield_value(timezone.now()), task_id, project_id],
+    ):
         return None
     annotation = Annotation(
         project_id=project_id,
@@ -61,8 +67,7 @@ def create_annotation(
         result_count=len(result),
         lead_time=seconds,
     )
-    Annotation.objects.bulk_create([annotation])
-    return int(annotation.pk)
+    return int(direct.insert(annotation).pk)
 
 
 def set_prediction(project_id: int, task_id: int, prediction: dict[str, Any]) -> None:

@@ -1,15 +1,22 @@
 """Opening and closing items and their slots. Callers lock the item or, for a new one, the study."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Case, F, QuerySet, Value, When
+from django.db.models import Case, F, OuterRef, QuerySet, Value, When
 from django.utils import timezone
 
-from stumper_plugin import queues
+from stumper_plugin import direct, queues
 from stumper_plugin.models import Annotator, Exposure, Item, Medium, Round, Slot, Stage
 from stumper_plugin.studio import projects
+
+# What `shut_out` finds for the item of one slot.
+SHUT = (
+    "SELECT 1 FROM stumper_exposure "
+    "WHERE annotator_id = %(annotator)s AND item_id = {slot}.item_id AND state <> 'open'"
+)
 
 
 def create_item(
@@ -78,20 +85,44 @@ def close_slots(slots: QuerySet[Slot]) -> None:
 def release(slot: Slot) -> None:
     slot.state = Slot.State.CLOSED if slot.last_call else Slot.State.OPEN
     slot.annotator = slot.leased_at = slot.expires_at = None
+    slot.opened_at = timezone.now()
     slot.save()
     if slot.last_call:
         mark_due(slot.item)
 
 
-def bar(annotator_id: int, item: Item) -> None:
+def bar(annotator_id: int, item_id: int) -> None:
     """Keeps someone from ever taking an item."""
-    exposure, _ = Exposure.objects.get_or_create(annotator_id=annotator_id, item=item)
-    Exposure.objects.filter(pk=exposure.pk, state=Exposure.State.OPEN).update(state=Exposure.State.BARRED)
+    direct.run(
+        "INSERT INTO stumper_exposure (annotator_id, item_id, state) VALUES (%s, %s, 'barred') "
+        "ON CONFLICT (annotator_id, item_id) DO UPDATE SET state = 'barred' "
+        "WHERE stumper_exposure.state = 'open'",
+        [annotator_id, item_id],
+    )
 
 
 def shut_out(annotator: Annotator) -> QuerySet[Exposure]:
     """The exposures that keep this person from an item."""
-    return annotator.exposures.exclude(state=Exposure.State.OPEN)
+    return Exposure.objects.filter(annotator=annotator.pk).exclude(state=Exposure.State.OPEN)
+
+
+def none_in(query: str) -> str:
+    """Without the offset, PostgreSQL may make it a join of whole tables, and take a hundred times as long."""
+    return f"NOT EXISTS({query} LIMIT 1 OFFSET 0)"
+
+
+def unsettled(round: Round | OuterRef) -> QuerySet[Item]:
+    """In the order of an index. Asked if any exists, PostgreSQL would read the table until it met one."""
+    return Item.objects.filter(round=round, settled=Value(False)).order_by("rank")
+
+
+def any_slot(stages: Iterable[Stage], *states: str, **wanted: Any) -> bool:
+    """By the index of ranks, for the same reason."""
+    return any(
+        stage.slots.filter(state=state, **wanted).order_by("rank", "id").first()
+        for stage in stages
+        for state in states
+    )
 
 
 def has_live_slots(item: Item) -> bool:
@@ -99,7 +130,7 @@ def has_live_slots(item: Item) -> bool:
 
 
 def mark_due(item: Item) -> None:
-    Item.objects.filter(pk=item.pk).update(due_at=timezone.now())
+    direct.change(item, due_at=timezone.now())
     transaction.on_commit(partial(queues.wake, item.pk))
 
 

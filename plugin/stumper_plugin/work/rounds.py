@@ -48,7 +48,7 @@ def _end_if_complete(study: Study) -> None:
         # It does not wait for tasks in progress. Their answers are stored when they come.
         unfinished = round.items.filter(due_at__isnull=False).exists()
     else:
-        unfinished = round.items.filter(settled=False).exists() or kind.expects_more(round)
+        unfinished = items.unsettled(round).first() is not None or kind.expects_more(round)
     if not unfinished:
         round.finished_at = timezone.now()
         round.save(update_fields=["finished_at"])

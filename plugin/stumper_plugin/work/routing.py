@@ -1,62 +1,85 @@
 """Which slot a person gets next."""
 
+from typing import NamedTuple
+
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
 
 from stumper_plugin.crowd import ledger, trials
 from stumper_plugin.crowd.models import Trial
 from stumper_plugin.kinds import Lease, kind_of, rules_of
 from stumper_plugin.models import Annotator, Slot, Stage
-from stumper_plugin.work import leases
-from stumper_plugin.work.items import shut_out
+from stumper_plugin.work import leases, search
 
 # Changing stage reloads the page, so people stay until older work elsewhere is this many media behind.
 STAY_WITHIN = 10
 
 
-def next_stage(annotator: Annotator, current: Stage | None = None) -> Stage | None:
+class _Offer(NamedTuple):
+    stage: Stage
+    # Where their slots begin. Empty if they go there only for a check, or for what they hold.
+    rank: int | None = None
+
+
+def next_stage(annotator: Annotator) -> Stage | None:
     """Where this person's next task is. Reserves no slot, since link previews come here too."""
-    if held := leases.held_slot(annotator) or trials.held(annotator):
+    if held := _held(annotator):
         return held.stage
+    return offer.stage if (offer := _best_offer(annotator, None)) else None
+
+
+def next_task(annotator: Annotator, here: Stage) -> Lease | Trial | Stage | None:
+    """The task that this person holds here, or a new one, or else the stage that they should go to."""
+    offer = _best_offer(annotator, here)
+    if offer is None or offer.stage != here:
+        offer = _Offer(held.stage) if (held := _held(annotator)) else offer
+        if offer is None or offer.stage != here:
+            return offer and offer.stage
+    with transaction.atomic():
+        role = annotator.role
+        leases.lock_annotator(annotator)
+        if task := annotator.role == role and _claim(annotator, offer):
+            ledger.tick(annotator)
+        return task or None
+
+
+def _held(annotator: Annotator) -> Slot | Trial | None:
+    return leases.held_slot(annotator) or trials.held(annotator)
+
+
+def _best_offer(annotator: Annotator, current: Stage | None) -> _Offer | None:
     if not annotator.may_work:
         return None
     kind_of(annotator.study.settings).place(annotator)
-    waiting = []
-    for order, stage in enumerate(annotator.study.stages.all()):
-        if (rank := _available(annotator, stage).values_list("rank", flat=True).first()) is not None:
-            waiting.append((rank - STAY_WITHIN * (stage == current), order, stage))
-    return trials.first_stage(annotator, min(waiting)[-1]) if waiting else None
+    starts = [
+        (rank - (lead := STAY_WITHIN * (stage == current)), order, lead, stage)
+        for order, stage in enumerate(annotator.study.all_stages)
+        if annotator.works_in(stage.name)
+        and rules_of(stage).admits(annotator)
+        and (rank := search.start(annotator, stage)) is not None
+    ]
+    best, to_beat = None, (float("inf"), 0)
+    # A stage's own rules can only put its first slot later, so most stages need no closer look.
+    for start, order, lead, stage in sorted(starts):
+        if (start, order) < to_beat:
+            rank = search.first_rank(annotator, stage, start + lead)
+            if rank is not None and (rank - lead, order) < to_beat:
+                best, to_beat = _Offer(stage, rank), (rank - lead, order)
+    if best and (elsewhere := trials.first_stage(annotator, best.stage)) != best.stage:
+        return _Offer(elsewhere)
+    return best
 
 
-@transaction.atomic
-def claim(annotator: Annotator, stage: Stage) -> Lease | Trial | None:
-    """The task that this person holds in the stage, or else a new one, oldest medium first."""
-    leases.lock_annotator(annotator)
-    if task := _claim(annotator, stage):
-        ledger.tick(annotator)
-    return task
-
-
-def _claim(annotator: Annotator, stage: Stage) -> Lease | Trial | None:
-    if (held := leases.held_slot(annotator) or trials.held(annotator)) and held.stage != stage:
+def _claim(annotator: Annotator, offer: _Offer) -> Lease | Trial | None:
+    if (held := _held(annotator)) and held.stage_id != offer.stage.pk:
         return None
     if task := (leases.renew(annotator, held.item_id) if isinstance(held, Slot) else held):
         return task
-    if annotator.may_work and (trial := trials.to_qualify(annotator, stage)):
+    if annotator.may_work and (trial := trials.to_qualify(annotator, offer.stage)):
         return trial
     # Qualification may have ended just now.
     if not annotator.may_work:
         return None
-    if trial := trials.to_watch(annotator, stage):
+    if trial := trials.to_watch(annotator, offer.stage):
         return trial
-    slot = _available(annotator, stage).select_for_update(no_key=True, skip_locked=True).first()
-    return leases.grant(annotator, slot) if slot else None
-
-
-def _available(annotator: Annotator, stage: Stage) -> QuerySet[Slot]:
-    if not annotator.works_in(stage.name):
-        return Slot.objects.none()
-    slots = stage.slots.filter(
-        ~Exists(shut_out(annotator).filter(item=OuterRef("item"))), state=Slot.State.OPEN
-    )
-    return rules_of(stage).narrow(slots, annotator).order_by("rank", "id")
+    slot = None if offer.rank is None else search.take(annotator, offer.stage, offer.rank)
+    return slot and leases.grant(annotator, slot)

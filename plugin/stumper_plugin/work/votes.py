@@ -8,9 +8,10 @@ from django.utils import timezone
 from stumper import InputError
 from stumper._rules.identities import gives_away
 from stumper._validation import validate
+from stumper_plugin import direct
 from stumper_plugin.crowd import ledger, trials
 from stumper_plugin.errors import already_answered
-from stumper_plugin.kinds import rules_of
+from stumper_plugin.kinds import Lease, rules_of
 from stumper_plugin.models import Annotator, Exposure, Slot, Stage, Vote
 from stumper_plugin.studio import projects, results
 from stumper_plugin.work import items, leases
@@ -20,33 +21,32 @@ from stumper_plugin.work import items, leases
 def submit(annotator: Annotator, task_id: int, values: dict[str, Any]) -> None:
     """Stores the vote and its annotation together. Sending the same vote again is safe."""
     leases.lock_annotator(annotator)
-    if trial := trials.served(annotator, task_id):
-        return trials.answer(annotator, trial, _checked(annotator, trial.stage, values))
-    if earlier := annotator.votes.filter(item__task_id=task_id).first():
+    exposure = leases.served(annotator, task_id)
+    if exposure is None and (trial := trials.served(annotator, task_id)):
+        trials.answer(annotator, trial, _checked(annotator, trial.stage, values))
+    elif exposure and exposure.state == Exposure.State.DONE:
+        earlier = annotator.votes.get(item=exposure.item_id)
         if earlier.data != _checked(annotator, earlier.item.stage, values):
             raise already_answered()
-        return None
-    with leases.holding(annotator, task_id) as lease:
-        item, started = lease.item, lease.exposure.served_at or timezone.now()
-        rules = rules_of(item.stage)
-        vote = Vote.objects.create(
-            slot=lease.slot,
-            item=item,
-            annotator=annotator,
-            data=_checked(annotator, item.stage, values),
-            started_at=started,
-        )
-        result = results.to_result(rules.label_config, rules.accept(lease, vote))
-        vote.annotation_id = projects.create_annotation(
-            item.stage.project_id, task_id, annotator.user_id, result, vote.seconds
-        )
-        vote.save(update_fields=["annotation_id"])
-        Slot.objects.filter(pk=lease.slot.pk).update(state=Slot.State.DONE, expires_at=None)
-        Exposure.objects.filter(pk=lease.exposure.pk).update(state=Exposure.State.DONE)
+    else:
+        _store(leases.resume(annotator, exposure), values)
+
+
+def _store(lease: Lease, values: dict[str, Any]) -> None:
+    annotator, item, rules = lease.annotator, lease.item, rules_of(lease.item.stage)
+    data, started = _checked(annotator, item.stage, values), lease.exposure.served_at or timezone.now()
+    vote = direct.insert(Vote(slot=lease.slot, item=item, annotator=annotator, data=data, started_at=started))
+    result = results.to_result(rules.label_config, rules.accept(lease, vote))
+    vote.annotation_id = projects.create_annotation(
+        item.stage.project_id, item.task_id, annotator.user_id, result, vote.seconds
+    )
+    direct.save(vote, "annotation_id")
+    direct.change(lease.slot, state=Slot.State.DONE, expires_at=None)
+    direct.change(lease.exposure, state=Exposure.State.DONE)
+    if rules.may_matter(lease, vote):
         items.mark_due(item)
-        trials.count_vote(annotator, item.stage)
-        ledger.book(annotator, item.stage, "seen_before" in vote.data)
-    return None
+    trials.count_vote(annotator, item.stage)
+    ledger.book(annotator, item.stage, "seen_before" in vote.data)
 
 
 @transaction.atomic
@@ -55,9 +55,10 @@ def skip(annotator: Annotator, task_id: int) -> None:
     if trial := trials.served(annotator, task_id):
         trials.skip(annotator, trial)
         return
-    with leases.holding(annotator, task_id) as lease:
-        Exposure.objects.filter(pk=lease.exposure.pk).update(state=Exposure.State.SKIPPED)
-        items.release(lease.slot)
+    lease = leases.resume(annotator, leases.served(annotator, task_id))
+    ledger.tick(annotator)
+    direct.change(lease.exposure, state=Exposure.State.SKIPPED)
+    items.release(lease.slot)
 
 
 def _checked(annotator: Annotator, stage: Stage, values: dict[str, Any]) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 from typing import Any, Literal
 
-from django.db.models import Exists, OuterRef, QuerySet
 from pydantic import BaseModel, ConfigDict
 
 from stumper import InputError
@@ -11,8 +10,8 @@ from stumper_plugin.errors import Refused
 from stumper_plugin.kinds import Lease, StageRules
 from stumper_plugin.modality import showing
 from stumper_plugin.modality.extend import refits, reviews
-from stumper_plugin.modality.models import Meeting, Review
-from stumper_plugin.models import Annotator, Item, Slot, Vote
+from stumper_plugin.modality.models import Meeting, Review, met_elsewhere
+from stumper_plugin.models import Annotator, Item, Vote
 
 _FEWEST_SECONDS = 3
 
@@ -38,11 +37,11 @@ class Reviewing(StageRules):
         self.verbs = {modality: verb for modality, verb in VERBS.items() if modality in everything}
         self.label_config = showing.config_for(everything, "modality_review")
 
-    def narrow(self, slots: QuerySet[Slot], annotator: Annotator) -> QuerySet[Slot]:
-        if annotator.role != self.name:
-            return slots.none()
-        met = annotator.meetings.filter(clip__instances__review__item=OuterRef("item"))
-        return slots.filter(~Exists(met.exclude(stage__name=self.name)))
+    def admits(self, annotator: Annotator) -> bool:
+        return annotator.role == self.name
+
+    def objection(self, annotator: Annotator) -> str:
+        return met_elsewhere(Review)
 
     def on_serve(self, lease: Lease) -> None:
         clip_id = lease.item.review.instance.clip_id

@@ -105,7 +105,7 @@ def publish(review: Review) -> None:
             review.item = items.create_item(stage, apart, instance.medium, data, 1, rank, gold=gold, **more)
             review.save(update_fields=["item"])
         Item.objects.filter(pk=review.item.pk).update(rank=rank)
-        review.item.slots.update(rank=rank)
+        review.item.slots.update(rank=rank, opened_at=timezone.now())
         projects.set_prediction(stage.project_id, review.item.task_id, prediction)
 
 

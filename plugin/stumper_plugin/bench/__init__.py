@@ -1,0 +1,1 @@
+"""What `stumper bench` runs inside Django."""

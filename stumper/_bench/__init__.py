@@ -1,0 +1,1 @@
+"""`stumper bench routing` and `crowd`: the plugin beside stock Label Studio."""
