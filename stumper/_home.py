@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from secrets import token_urlsafe
@@ -44,6 +45,14 @@ class Home:
     @property
     def has_adopted(self) -> bool:
         return self.label_studio.is_symlink()
+
+    @property
+    def heartbeat(self) -> Path:
+        """An empty file that the sweep keeps touching."""
+        return self.path / "sweep.alive"
+
+    def is_swept(self) -> bool:
+        return self.heartbeat.exists() and time.time() - self.heartbeat.stat().st_mtime < 60
 
     @property
     def logs(self) -> Path:

@@ -12,7 +12,7 @@ Name = Annotated[str, Field(min_length=1, max_length=200)]
 Words = Annotated[str, Field(min_length=1, max_length=2000)]
 Seconds = Annotated[float, Field(ge=0, le=10**6)]
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
-# A frame folder is sent as one zip file, and subtitles as a JSON list of lines.
+# A frame folder is sent as one zip file, and subtitles as `StoredLines`.
 SourceKind = Literal["video", "frames", "audio", "subtitles"]
 USED_FOR: dict[SourceKind, set[str]] = {
     "video": {"image", "audio"},
@@ -32,7 +32,7 @@ class InstanceRow(BaseModel):
     answer: int | None = Field(ge=0)
     start: Seconds
     end: Seconds | None
-    columns: dict[str, str]
+    columns: dict[str, Annotated[str, Field(max_length=100_000)]]
 
     @model_validator(mode="after")
     def _is_a_choice(self) -> Self:
@@ -59,3 +59,12 @@ class Line(BaseModel):
 
     def overlaps(self, start: float, end: float | None) -> bool:
         return (self.end > start or self.start >= start) and (end is None or self.start < end)
+
+
+class StoredLines(BaseModel):
+    format: Literal[1] = 1
+    lines: list[Line]
+
+
+def stored_lines(lines: list[Line]) -> bytes:
+    return StoredLines(lines=lines).model_dump_json().encode()

@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from stumper._formats.atomic import write_bytes
 from stumper._rules.training_data import Example, Recipe, select, snapshot
 from stumper._settings import TrainingSettings
+
+
+class _Stored(BaseModel):
+    format: Literal[1] = 1
 
 
 class Task(BaseModel):
@@ -25,7 +29,7 @@ class Task(BaseModel):
     questions: list[str] = []
 
 
-class Plan(BaseModel):
+class Plan(_Stored):
     examples: list[Example]
     training: TrainingSettings
     seed: int
@@ -35,7 +39,7 @@ class Plan(BaseModel):
         return snapshot(select(self.examples, through_round, "combined"), self.training.model_dump_json())
 
 
-class Result(BaseModel):
+class Result(_Stored):
     """`skipped` and `failed` say why. A version that was trained and then failed to load has the rest too."""
 
     skipped: str = ""
@@ -46,7 +50,7 @@ class Result(BaseModel):
     snapshot: str = ""
 
 
-class Progress(BaseModel):
+class Progress(_Stored):
     model: str
     doing: str
     done: int
@@ -77,6 +81,11 @@ class JobFolder:
 
     def read_result(self, number: int) -> Result:
         return Result.model_validate_json(self.result(number).read_bytes())
+
+    def read_progress(self) -> dict[str, Any]:
+        if not self.progress.exists():
+            return {}
+        return Progress.model_validate_json(self.progress.read_bytes()).model_dump(exclude={"format"})
 
     def unfinished(self, plan: Plan) -> list[int]:
         return [number for number in range(len(plan.tasks)) if not self.result(number).exists()]

@@ -1,5 +1,7 @@
-"""Calls to the ML backend."""
+"""Calls to the ML backend, which may have several replicas."""
 
+import hashlib
+import socket
 import threading
 from contextlib import suppress
 from functools import cache
@@ -16,46 +18,86 @@ class ModelTooSlow(Exception):
     pass
 
 
+class _Silent(ServerError):
+    pass
+
+
+def replicas() -> list[str]:
+    """A name with several addresses, as docker-compose gives a scaled service, stands for them all."""
+    found = []
+    for url in map(httpx.URL, settings.STUMPER_BACKEND_URL.replace(",", " ").split()):
+        addresses = []
+        with suppress(OSError):
+            addresses = sorted(set(socket.gethostbyname_ex(url.host)[2])) * (url.scheme == "http")
+        found += [url.copy_with(host=each) for each in addresses] if addresses[1:] else [url]
+    return list(map(str, found))
+
+
 @cache
-def _client() -> httpx.Client:
-    client = client_for(settings.STUMPER_BACKEND_URL, timeout=5)
+def _client(replica: str) -> httpx.Client:
+    client = client_for(replica, timeout=5)
     client.auth = ("stumper", settings.STUMPER_BACKEND_SECRET)
     return client
 
 
-def _post(path: str, body: dict[str, Any], timeout: float) -> dict[str, Any]:
+def _post(replica: str, path: str, body: dict[str, Any], timeout: float) -> dict[str, Any]:
     try:
-        response = _client().post(path, json=body, timeout=timeout)
+        response = _client(replica).post(path, json=body, timeout=httpx.Timeout(timeout, connect=2))
         if response.status_code in (httpx.codes.GATEWAY_TIMEOUT, httpx.codes.SERVICE_UNAVAILABLE):
             raise ModelTooSlow
         reply: dict[str, Any] = response.json()
-    except httpx.TimeoutException:
+    except httpx.ReadTimeout:
         raise ModelTooSlow from None
     except (httpx.HTTPError, ValueError) as error:
-        raise ServerError(f"the ML backend does not answer ({error})") from None
+        raise _Silent(f"the ML backend does not answer ({error})") from None
     if response.is_error:
         raise ServerError(f"the ML backend failed: {reply.get('detail')}")
     return reply
 
 
-def _post_in_time(path: str, body: dict[str, Any]) -> dict[str, Any]:
-    try:
-        return _post(path, body, timeout=5)
-    except ModelTooSlow:
-        raise ServerError("the ML backend does not answer in time") from None
+def _to_one(key: str, path: str, body: dict[str, Any], timeout: float) -> dict[str, Any]:
+    """One key keeps to one replica, which has its image encoded. If that is gone, the next stands in."""
+    failure = _Silent("no ML backend is set")
+    for replica in sorted(replicas(), key=lambda each: hashlib.sha256(f"{each} {key}".encode()).digest()):
+        try:
+            return _post(replica, path, body, timeout)
+        except _Silent as error:
+            failure = error
+    raise failure
+
+
+def _to_all(path: str, body: dict[str, Any]) -> list[dict[str, Any]]:
+    """The replies of those that answer, of which there must be one."""
+    replies, failure = [], _Silent("no ML backend is set")
+    for replica in replicas():
+        try:
+            replies.append(_post(replica, path, body, timeout=5))
+        except _Silent as error:
+            failure = error
+        except ModelTooSlow:
+            failure = _Silent("the ML backend does not answer in time")
+    if not replies:
+        raise failure
+    return replies
 
 
 def loaded_version(model: str) -> str | None:
-    """Starts loading a model if need be, and gives nothing until it is ready."""
-    found = _post_in_time("/load", {"model": model})
-    if found["state"] == "failed":
-        raise InputError(found["detail"])
-    return found.get("model_version")
+    """Starts loading a model if need be, and gives nothing until it is ready everywhere."""
+    replies = _to_all("/load", {"model": model})
+    if failed := [each for each in replies if each["state"] == "failed"]:
+        raise InputError(failed[0]["detail"])
+    if None in (versions := {each.get("model_version") for each in replies}):
+        return None
+    if len(versions) > 1:
+        raise InputError(
+            f"the ML backends hold different copies of {model}: {', '.join(sorted(map(str, versions)))}"
+        )
+    return versions.pop()
 
 
 def keep(models: list[str]) -> None:
     """The backend loads these, and frees any other that goes unused."""
-    _post_in_time("/keep", {"models": models})
+    _to_all("/keep", {"models": models})
 
 
 def prepare(models: list[str], image: str) -> None:
@@ -63,7 +105,7 @@ def prepare(models: list[str], image: str) -> None:
 
     def send() -> None:
         with suppress(ServerError, ModelTooSlow):
-            _post("/prepare", {"models": models, "image": image}, timeout=2)
+            _to_one(image, "/prepare", {"models": models, "image": image}, timeout=2)
 
     threading.Thread(target=send, daemon=True).start()
 
@@ -71,14 +113,16 @@ def prepare(models: list[str], image: str) -> None:
 def answer(model: str, image: str, question: str, timeout: float) -> dict[str, Any]:
     """Returns the `answer` and the `model_version` that gave it."""
     body = {"model": model, "image": image, "question": question, "wait_seconds": timeout}
-    return _post("/answer", body, timeout)
+    return _to_one(image, "/answer", body, timeout)
 
 
 def pre_annotations(forests: str, tasks: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Label Studio's own call, with the forests' digest as its context. A task with no prediction gets []."""
     try:
         return list(
-            _post("/predict", {"tasks": tasks, "params": {"context": {"forests": forests}}}, 20)["results"]
+            _to_one(forests, "/predict", {"tasks": tasks, "params": {"context": {"forests": forests}}}, 20)[
+                "results"
+            ]
         )
     except ModelTooSlow:
         raise ServerError("the ML backend does not answer in time") from None

@@ -25,3 +25,8 @@ def already_answered() -> Refused:
 
 def already_left() -> Refused:
     return Refused(409, "gone", "You have already left this task, perhaps in another tab.")
+
+
+def cause_of(error: Exception) -> str:
+    first_line = str(error).partition("\n")[0]
+    return f"{type(error).__name__}: {first_line:.300}"

@@ -146,8 +146,11 @@ class Kind(ABC):
         """Stops its long work that is no `Job`, and describes that."""
         return []
 
-    def sweep(self, studies: QuerySet[Study]) -> None:
-        """Runs each second, for all the studies of this kind."""
+    def due(self, studies: QuerySet[Study]) -> QuerySet[Study]:
+        """Those of this kind's studies that may have to `move_on`. It is asked each second."""
+        return studies.none()
+
+    def move_on(self, study: Study) -> None:
         return
 
     def trained_through(self, study: Study) -> int:

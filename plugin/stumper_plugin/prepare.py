@@ -1,31 +1,25 @@
-"""Run once before the servers start: migrates, and makes the manager's account."""
+"""Run once before the servers start: migrates, and makes the manager's account.
+
+An argument is the address at which `stumper` commands in this home will find the server.
+"""
 
 import secrets
 import sys
 
-import django
 from django.core.management import call_command
-from django.db import OperationalError, connection
 
 from stumper._home import Home, read_private, write_private
+from stumper_plugin.errand import in_django
 
-
-def main() -> None:
-    django.setup()
+with in_django():
+    from stumper_plugin import schema
     from stumper_plugin.studio.accounts import ensure_manager
 
-    try:
-        connection.ensure_connection()
-    except OperationalError as error:
-        sys.exit(f"Cannot open the database: {error}")
+    schema.check_known(schema.applied(), "the database")
     call_command("migrate", interactive=False, skip_checks=True)
 
     path = Home.from_environment().manager
     login = {"email": "manager@stumper.invalid", "password": secrets.token_urlsafe(18), "token": ""}
-    login |= read_private(path)
+    login |= read_private(path) | ({"url": sys.argv[1]} if sys.argv[1:] else {})
     login["token"] = ensure_manager(login["email"], login["password"], login["token"])
     write_private(path, login)
-
-
-if __name__ == "__main__":
-    main()

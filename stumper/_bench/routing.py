@@ -71,7 +71,8 @@ def _take_turns(
     stand: Stand, sides: dict[str, tuple[Site, str, str]], requests: int
 ) -> dict[str, list[Cycle]]:
     """The sides alternate, so that a slow moment of the machine hits them all."""
-    crowds, cycles = {}, defaultdict(list)
+    crowds: dict[str, list[Verifier]] = {}
+    cycles = defaultdict(list)
     for name, (site, entrance, url) in sides.items():
         links, project = site.facts["links"][: 2 + _TAKING_TURNS], site.facts["project"]
         veteran, first, *others = (Verifier(url, signed_in(entrance, link), project) for link in links)

@@ -16,7 +16,7 @@ from rich.console import Console
 from stumper._bench.postgres import Cluster, temporary_cluster
 from stumper._hardware import processor
 from stumper._home import Home, read_private
-from stumper._launcher import stack
+from stumper._launcher import homes, stack
 from stumper._launcher.ports import LOOPBACK, free_port, healthy, reachable_url
 from stumper._launcher.supervisor import Supervisor, interrupt_on_signals
 from stumper._sdk.client import Stumper
@@ -54,7 +54,7 @@ class Stand:
     def _site(self, name: str, database_url: str) -> Site:
         (home := Home(self.folder / name)).make()
         # There is no model in these tasks, and so no backend.
-        own = stack.variables(home, home.keys() | {"database_url": database_url}, "", "")
+        own = homes.variables(home, home.keys() | {"database_url": database_url})
         return Site(name, home, {**os.environ, **own, "REDIS_URL": ""})
 
     def copy(self, site: Site, name: str) -> Site:

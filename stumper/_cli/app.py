@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from stumper._cli import annotator, bench, crowd, extend, files, gold, manage, models, serve
+from stumper._cli import annotator, bench, crowd, extend, files, gold, manage, models, serve, upkeep
 from stumper._cli.output import err
 from stumper._errors import InputError, StumperError
 
@@ -19,7 +19,7 @@ app = typer.Typer(
 
 _CROWD = "Run a paid crowd"
 _COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Run a server": (serve.up, serve.demo, serve.backend),
+    "Run a server": (serve.up, serve.demo, serve.backend, upkeep.doctor, upkeep.backup, upkeep.restore),
     "Manage a study": (
         manage.create,
         manage.add,
@@ -86,3 +86,6 @@ def main() -> None:
     except StumperError as error:
         err.print(f"Error: {error}")
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except OSError as error:
+        err.print(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
+        sys.exit(1)

@@ -18,15 +18,19 @@ from stumper._models import anchored, require_extra
 DEFAULT_PORT = 8080
 DATABASE_VARIABLE = "STUMPER_DATABASE_URL"
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
+Database = Annotated[
+    str | None, typer.Option(envvar=DATABASE_VARIABLE, help="A PostgreSQL URL to use in place of SQLite.")
+]
 
 
 def up(
     host: Host = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port; 0 picks a free one.")] = DEFAULT_PORT,
     public_url: Annotated[str | None, typer.Option(help="The address for annotators' links.")] = None,
-    database: Annotated[
-        str | None,
-        typer.Option(envvar=DATABASE_VARIABLE, help="A PostgreSQL URL to use in place of SQLite."),
+    database: Database = None,
+    adopt: Annotated[
+        Path | None,
+        typer.Option(help="The data folder of a Label Studio to add the plugin to. Stop that first."),
     ] = None,
 ) -> None:
     """Start Label Studio with the plugin, the ML backend, Redis and the workers."""
@@ -34,7 +38,7 @@ def up(
     from stumper._launcher.stack import running
 
     home = Home.from_environment()
-    with suppress(KeyboardInterrupt), running(home, err, host, port, database, public_url) as server:
+    with suppress(KeyboardInterrupt), running(home, err, host, port, database, public_url, adopt) as server:
         output.out.print(f"Stumper is up at {server.url}")
         output.out.print(f"The manager's login and token are in {home.manager}. Ctrl-C stops everything.")
         server.supervisor.watch()

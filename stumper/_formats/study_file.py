@@ -8,9 +8,21 @@ from stumper._formats.text import read_typed_text
 from stumper._models import anchored
 from stumper._settings import AdversarialSettings, StudySettings, parse_settings
 
+_MOST_ALIASES = 20
+
 
 class _Loader(yaml.BaseLoader):
     """Leaves every value as text, so that a study named 007 or "no" keeps its name."""
+
+    aliases = 0
+
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        # Aliases of aliases would unfold into billions of values.
+        self.aliases += self.check_event(yaml.AliasEvent)
+        if self.aliases > _MOST_ALIASES:
+            problem = f"more than {_MOST_ALIASES} aliases are used"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=parent.start_mark if parent else None)
+        return super().compose_node(parent, index)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()

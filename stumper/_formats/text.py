@@ -9,6 +9,7 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 
 from stumper._errors import InputError
+from stumper._limits import check_text_size
 
 logger = logging.getLogger(__name__)
 
@@ -47,8 +48,13 @@ def suffix_of(path: Path) -> str:
 
 def _read_bytes(path: Path) -> bytes:
     try:
-        data = path.read_bytes()
-        return gzip.decompress(data) if path.suffix.lower() == ".gz" else data
+        check_text_size(path, path.stat().st_size)
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            data = bytearray()
+            while block := file.read(2**24):
+                data += block
+                check_text_size(path, len(data))
+        return bytes(data)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path}: not a whole gzip file ({error})") from None
     except OSError as error:

@@ -6,19 +6,25 @@ from contextlib import closing
 from datetime import datetime, time
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 from openpyxl import load_workbook
 
 from stumper._errors import InputError
+from stumper._limits import check_text_size
 
 
 def read_sheets(path: Path) -> dict[str, list[list[str]]]:
     try:
+        with ZipFile(path) as packed:
+            check_text_size(path, sum(each.file_size for each in packed.infolist()))
         with (
             warnings.catch_warnings(action="ignore"),
             closing(load_workbook(path, read_only=True, data_only=True)) as book,
         ):
             return {sheet.title: _rows(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"}
+    except InputError:
+        raise
     except FileNotFoundError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except Exception as error:

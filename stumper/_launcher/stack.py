@@ -8,14 +8,16 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
 from rich.console import Console
 
-from stumper._errors import InputError, ServerError
+from stumper._errors import InputError
 from stumper._formats.atomic import write_bytes
 from stumper._home import Home, read_private, write_private
+from stumper._label_studio import check_version
+from stumper._launcher import homes
 from stumper._launcher.backend import start_backend
 from stumper._launcher.ports import LOOPBACK, free_port, healthy, listening, reachable_url
 from stumper._launcher.supervisor import GUNICORN, Child, Supervisor, interrupt_on_signals
@@ -40,17 +42,21 @@ def running(
     port: int,
     database: str | None = None,
     public_url: str | None = None,
+    adopt: Path | None = None,
 ) -> Iterator[Server]:
+    check_version()
     if public_url and not re.fullmatch(r"https?://[^/\s?#]+/?", public_url):
         raise InputError(f"the public URL must look like https://study.example.org, not {public_url!r}")
     if host == "0.0.0.0" and not public_url:
         console.print("Without --public-url, annotators' links will work on this machine only.")
     with ExitStack() as cleanup:
-        _take(home, cleanup)
+        homes.take(home, cleanup)
+        if adopt:
+            homes.adopt(home, adopt, database)
         port = free_port(host, port)
         url = reachable_url(host, port)
-        keys, backend_port = _keys(home, database), free_port()
-        own = variables(home, keys, f"http://{LOOPBACK}:{backend_port}", public_url or "")
+        keys, backend_port = homes.keys_for(home, database), free_port()
+        own = homes.variables(home, keys, f"http://{LOOPBACK}:{backend_port}", public_url or "")
         own["STUMPER_ALLOWED_HOSTS"] = f"{host},{os.environ.get('STUMPER_ALLOWED_HOSTS', '')}"
         supervisor = Supervisor(home.logs, {**os.environ, **own}, console.print)
         cleanup.callback(supervisor.stop)
@@ -75,18 +81,6 @@ def running(
         yield Server(url, login, supervisor)
 
 
-def variables(home: Home, keys: dict[str, Any], backend_url: str, public_url: str) -> dict[str, str]:
-    return {
-        "DJANGO_SETTINGS_MODULE": "stumper_plugin.studio.settings",
-        "STUMPER_HOME": str(home.path),
-        "STUMPER_PUBLIC_URL": public_url,
-        "STUMPER_SECRET_KEY": keys["secret_key"],
-        "STUMPER_DATABASE_URL": keys["database_url"],
-        "STUMPER_BACKEND_URL": backend_url,
-        "STUMPER_BACKEND_SECRET": keys["backend_secret"],
-    }
-
-
 def start_web(supervisor: Supervisor, host: str, port: int) -> Child:
     return supervisor.start(
         "web", *GUNICORN, f"--bind={host}:{port}", *WEB_OPTIONS, "stumper_plugin.studio.wsgi"
@@ -97,35 +91,6 @@ def start_workers(supervisor: Supervisor) -> None:
     if supervisor.environment["REDIS_URL"]:
         supervisor.start("worker", *WORKERS, "votes")
         supervisor.start("models-worker", *WORKERS, "models")
-
-
-def _take(home: Home, cleanup: ExitStack) -> None:
-    home.make()
-    try:
-        cleanup.enter_context(FileLock(home.path / "up.lock", timeout=0))
-    except Timeout:
-        raise ServerError(
-            f"Stumper is already running in {home.path}; stop it, or set STUMPER_HOME"
-        ) from None
-    except OSError as error:
-        raise home.unusable(error) from None
-
-
-def _keys(home: Home, database: str | None) -> dict[str, Any]:
-    """The home's secrets. It remembers its database, so that a forgotten flag does not show an empty one."""
-    keys = home.keys()
-    if database:
-        if not database.startswith(("postgres://", "postgresql://")):
-            raise InputError("the database must be a URL such as postgresql://user:password@host:5432/name")
-        if home.database.exists():
-            raise InputError(
-                f"{home.path} keeps its studies in SQLite; set another STUMPER_HOME for PostgreSQL"
-            )
-        keys["database_url"] = database
-    if not keys["database_url"]:
-        # It holds every answer, and SQLite would create it readable by all.
-        home.database.touch(mode=0o600)
-    return keys
 
 
 def start_redis(home: Home, supervisor: Supervisor, console: Console) -> str:

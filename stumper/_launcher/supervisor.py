@@ -14,7 +14,8 @@ from pathlib import Path
 from stumper._errors import ServerError
 
 _GRACE_SECONDS = 10
-_MOST_STARTS_A_MINUTE = 4
+# A process that has been started so often in a minute waits this long between starts.
+_OFTEN, _PAUSE_SECONDS = 4, 10
 _PR_SET_PDEATHSIG = 1
 _LIBC = ctypes.CDLL(None)
 
@@ -100,14 +101,15 @@ class Supervisor:
             time.sleep(0.2)
 
     def revive(self) -> None:
-        """Restarts what has died. Gives up on a process that keeps dying."""
+        """Restarts what has died, and never gives up: its database or its disk may come back."""
         for child in self._children:
             if child.process.poll() is not None:
-                child.stop()
-                if sum(time.monotonic() - start < 60 for start in child.starts) >= _MOST_STARTS_A_MINUTE:
-                    raise child.failure()
-                self._say(f"{child.name} stopped, and is being restarted. Its log is {child.log}")
-                child.start()
+                child.starts = [start for start in child.starts if time.monotonic() - start < 60]
+                if len(child.starts) < _OFTEN or time.monotonic() - child.starts[-1] > _PAUSE_SECONDS:
+                    child.stop()
+                    with suppress(OSError):  # The disk may be full.
+                        self._say(f"{child.name} stopped, and is being restarted. Its log is {child.log}")
+                    child.start()
 
     def watch(self) -> None:
         while True:

@@ -11,6 +11,7 @@ from stumper._errors import InputError
 
 # No playlist formats: they would have the decoder open other files and addresses.
 _FORMATS = "mov,matroska,avi,mpeg,mpegts,flv,asf,ogg,mp3,wav,aac,flac"
+_MOST_HOURS = 12
 
 
 @contextmanager
@@ -43,6 +44,8 @@ def seek(container: InputContainer, seconds: float) -> None:
 
 def within(start: float, end: float | None, length: float) -> float:
     """The span's end, which is no later than the clip's."""
+    if length > _MOST_HOURS * 3600:
+        raise InputError(f"the clip is longer than {_MOST_HOURS} hours; cut it into shorter ones")
     if start >= length:
         raise InputError(f"the time span starts at {start:g} s, and the clip ends at {length:.1f} s")
     return min(end or length, length)

@@ -7,10 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
-from pydantic import TypeAdapter
 
 from stumper._errors import InputError
-from stumper._instances import Line, SourceKind
+from stumper._instances import Line, SourceKind, StoredLines
 from stumper._media.frames import frames_of_folder, frames_of_video
 from stumper._media.sound import Sound, samples_of, sound_of
 
@@ -38,7 +37,7 @@ class Excerpt:
         return (both.mean(axis=0) / 2**15).astype(np.float32)  # type: ignore[no-any-return]
 
     def lines(self) -> list[Line]:
-        lines = TypeAdapter(list[Line]).validate_json(self._source("subtitles").read_bytes())
+        lines = StoredLines.model_validate_json(self._source("subtitles").read_bytes()).lines
         if not (said := [line for line in lines if line.overlaps(self.start, self.end)]):
             raise InputError("no subtitle line is in the time span")
         return sorted(said, key=lambda line: line.start)

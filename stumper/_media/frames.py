@@ -14,6 +14,7 @@ from stumper._formats.images import clean_image
 from stumper._media.container import duration, opened, origin, seek, within
 
 MOST_PIXELS_A_SIDE = 768
+_MOST_PIXELS = 8192 * 4320
 _SEEK_BEYOND_SECONDS = 5
 
 
@@ -30,6 +31,10 @@ def frames_of_video(path: Path, start: float, end: float | None, count: int) -> 
         ]
         if not streams:
             raise InputError("the file has no video track")
+        if (size := streams[0].codec_context).width * size.height > _MOST_PIXELS:
+            raise InputError(
+                f"its picture has {size.width} by {size.height} pixels, which is more than 8K video"
+            )
         reader = _Reader(container, streams[0])
         end = within(start, end, duration(container))
         frames = [reader.at(moment) for moment in moments(start, end, count)]

@@ -53,9 +53,8 @@ class Api:
         detail = response.json().get("detail") if is_json else None
         if response.is_client_error and detail:
             raise InputError(detail)
-        raise ServerError(
-            detail or f"{self.url} answered {response.status_code}; does it have Stumper's plugin?"
-        )
+        hint = "its log says why" if response.is_server_error else "does it have Stumper's plugin?"
+        raise ServerError(detail or f"{self.url} answered {response.status_code}; {hint}")
 
     def _refused(self) -> InputError:
         return InputError(f"{self.url} refused the API key; it takes a manager's personal access token")

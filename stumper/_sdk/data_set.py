@@ -4,13 +4,11 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from io import BytesIO
+from io import SEEK_END, BytesIO
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, BinaryIO, Literal
 from zipfile import ZipFile, ZipInfo
-
-from pydantic import TypeAdapter
 
 from stumper._errors import InputError
 from stumper._formats.clip_files import frames_in
@@ -18,7 +16,8 @@ from stumper._formats.data_set import DataSet
 from stumper._formats.gold import Notation
 from stumper._formats.problems import Problem
 from stumper._formats.subtitles import read_subtitles
-from stumper._instances import USED_FOR, Line, SourceKind
+from stumper._instances import USED_FOR, SourceKind, stored_lines
+from stumper._limits import check_clip_size
 from stumper._sdk.api import Api
 
 _BATCH = 5000
@@ -116,14 +115,14 @@ class _ClipSender:
 
     @contextmanager
     def _opened(self, clip: str, kind: SourceKind, has_namesake: bool) -> Iterator[BinaryIO | None]:
-        path, lines = self._data.files.find(clip, kind, has_namesake), TypeAdapter(list[Line])
+        path = self._data.files.find(clip, kind, has_namesake)
         if path is None:
             listed = self._data.subtitles.get(clip) if kind == "subtitles" else None
-            yield BytesIO(lines.dump_json(listed.lines)) if listed else None
+            yield BytesIO(stored_lines(listed.lines)) if listed else None
         elif kind == "subtitles":
             found = read_subtitles(path)
             self._data.report(path.name, found.problems)
-            yield BytesIO(lines.dump_json(found.lines))
+            yield BytesIO(stored_lines(found.lines))
         elif kind == "frames":
             with TemporaryFile() as file:
                 with ZipFile(file, "w") as archive:
@@ -136,6 +135,7 @@ class _ClipSender:
                 yield source
 
     def _put(self, file: Any, unless: str | None) -> str | None:
+        check_clip_size(file.seek(0, SEEK_END))
         file.seek(0)
         if (digest := hashlib.file_digest(file, "sha256").hexdigest()) == unless:
             return None

@@ -31,6 +31,9 @@ class Browser:
             response = self.http.request(method, url, json=body)
         except httpx.HTTPError as error:
             raise ServerError(f"cannot reach {self.http.base_url} ({error})") from None
+        # A simulation may reach a public server from the machine itself, past its HTTPS proxy.
+        for cookie in self.http.cookies.jar:
+            cookie.secure = False
         if response.is_error:
             raise Refusal(response)
         return response

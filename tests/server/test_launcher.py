@@ -70,7 +70,7 @@ def test_a_database_that_is_not_there_is_named_and_not_remembered(tmp_path):
     url = f"postgresql://stumper:hunter22@127.0.0.1:{free_port()}/none"
     result = cli("up", "--port", 0, "--database", url, STUMPER_HOME=tmp_path)
     assert result.returncode == 1
-    assert "Cannot open the database" in result.stderr
+    assert "Cannot use the database" in result.stderr
     assert "Traceback" not in result.stderr
     assert "hunter22" not in result.stderr + (tmp_path / "secrets.json").read_text()
     assert not [

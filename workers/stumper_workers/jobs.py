@@ -1,15 +1,27 @@
 """A job takes ids, reloads its state, and changes nothing when it runs twice."""
 
+import logging
+
 from django.db import close_old_connections
 
+from stumper_plugin.errors import cause_of
+from stumper_plugin.models import Item
 from stumper_plugin.work import rounds
 from stumper_workers import forest_jobs, mask_jobs, media_jobs, model_jobs, report_jobs
+
+logger = logging.getLogger(__name__)
 
 
 def settle_item(item_id: int) -> None:
     # Outside a request, nothing else replaces a connection that the database has dropped.
     close_old_connections()
-    rounds.settle(item_id)
+    try:
+        rounds.settle(item_id)
+    except Exception as error:
+        # It stays due, so the sweep brings it again.
+        logger.exception("Item %s could not be settled", item_id)
+        close_old_connections()
+        Item.objects.filter(pk=item_id, due_at__isnull=False).update(failure=cause_of(error))
 
 
 def run_model_job(job_id: int) -> None:

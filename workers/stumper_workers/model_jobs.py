@@ -1,6 +1,5 @@
 """Runs a long job's plan in a process of its own, which gives its memory back and can be ended at once."""
 
-import json
 import logging
 import subprocess
 import sys
@@ -53,8 +52,7 @@ def _work(job: Job, folder: JobFolder, plan: Plan) -> bool:
     with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
         try:
             while process.poll() is None:
-                progress = json.loads(folder.progress.read_bytes()) if folder.progress.exists() else {}
-                jobs.beat(job, progress)
+                jobs.beat(job, folder.read_progress())
                 if jobs.should_give_way(job):
                     return False
                 with suppress(subprocess.TimeoutExpired):

@@ -18,6 +18,7 @@ from stumper._home import Home
 from stumper._settings import KINDS
 from stumper_plugin import backend, queues
 from stumper_plugin.dashboard import reports
+from stumper_plugin.errors import cause_of
 from stumper_plugin.kinds import kind_named, kind_of
 from stumper_plugin.modality import excerpts
 from stumper_plugin.modality.extend import chunks, refits
@@ -46,13 +47,23 @@ def sweep_items() -> None:
 
 
 def sweep_rounds() -> None:
-    running = Round.objects.filter(finished_at=None)
-    for round in running.alias(waits_for=Subquery(items.unsettled(OuterRef("pk")).values("pk")[:1])).filter(
-        waits_for=None
-    ):
-        rounds.end_if_complete(round.study)
-    for name in KINDS:
-        kind_named(name).sweep(Study.objects.filter(definition__kind=name))
+    """A study that cannot move on says why, and holds up no other."""
+    first_unsettled = Subquery(items.unsettled(OuterRef("pk")).values("pk")[:1])
+    complete = Round.objects.alias(waits_for=first_unsettled).filter(finished_at=None, waits_for=None)
+    steps = [(round.study, rounds.end_if_complete) for round in complete]
+    for name, kind in zip(KINDS, map(kind_named, KINDS), strict=True):
+        steps += [(study, kind.move_on) for study in kind.due(Study.objects.filter(definition__kind=name))]
+    failed = set()
+    for study, step in steps:
+        try:
+            step(study)
+        except Exception as error:
+            failed.add(study.pk)
+            if study.failure != cause_of(error):
+                logger.exception("%s could not move on", study.name)
+                Study.objects.filter(pk=study.pk).update(failure=cause_of(error))
+    if (mended := Study.objects.exclude(failure="").exclude(pk__in=failed)).exists():
+        mended.update(failure="")
 
 
 def _hand_out(
@@ -93,6 +104,7 @@ def sweep_reports() -> None:
 def tidy_up() -> None:
     """Removes the files of ended jobs and replaced runs, and has the backend hold just what writers need."""
     home = Home.from_environment()
+    home.heartbeat.touch()
     folders = [*home.jobs.glob("*"), *home.run("").glob("*")]
     kept = (Job.objects.filter(state__in=Job.ACTIVE), Run.objects.all())
     active = {str(uid) for rows in kept for uid in rows.values_list("uid", flat=True)}

@@ -3,11 +3,9 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pydantic import TypeAdapter
-
 from stumper._formats.data_set import DataSet
 from stumper._formats.subtitles import read_subtitles
-from stumper._instances import USED_FOR, InstanceRow, Line
+from stumper._instances import USED_FOR, InstanceRow, stored_lines
 from stumper._masking import Recipe
 from stumper._media.excerpt import Excerpt
 from stumper_backend.choice.question import Question, cut
@@ -23,7 +21,7 @@ def questions_in(folder: Path, recipe: Recipe, most: int | None = None) -> list[
             if "subtitles" in sources:
                 lines = read_subtitles(sources["subtitles"]).lines
                 sources["subtitles"] = Path(scratch, "lines.json")
-                sources["subtitles"].write_bytes(TypeAdapter(list[Line]).dump_json(lines))
+                sources["subtitles"].write_bytes(stored_lines(lines))
             media = cut(
                 Excerpt(sources, row.start, row.end),
                 frozenset(recipe.modalities),

@@ -70,7 +70,7 @@ class Bench:
             question = self._question(asked)
             kept = {"modalities": sorted(modalities_of(question)), "notes": self._model.encode(question)}
             if keep:
-                write_bytes(path, json.dumps(kept).encode())
+                write_bytes(path, json.dumps({"format": 1, **kept}).encode())
         return Encoded(frozenset(kept["modalities"]), kept["notes"], partial(self._question, asked))
 
     def _question(self, asked: Asked) -> Question:

@@ -12,7 +12,7 @@ from stumper._masking import Recipe
 from stumper._rules.masks import Mask
 from stumper_backend.choice import head
 from stumper_backend.choice.encoders import Listener, Looker, Reader
-from stumper_backend.choice.interface import ChoiceModel, Encoded, Notes, Progress
+from stumper_backend.choice.interface import WEIGHTS_FORMAT, ChoiceModel, Encoded, Notes, Progress
 from stumper_backend.choice.question import Question
 
 
@@ -43,7 +43,9 @@ class Fusion(ChoiceModel):
         self, examples: Sequence[tuple[Encoded, int]], weights: Path, seed: int, progress: Progress
     ) -> None:
         batch = head.batch_of([encoded.notes for encoded, _ in examples])
-        write_bytes(weights, save(head.fit(batch, torch.tensor([gold for _, gold in examples]), seed)))
+        write_bytes(
+            weights, save(head.fit(batch, torch.tensor([gold for _, gold in examples]), seed), WEIGHTS_FORMAT)
+        )
 
     def score(self, encoded: Encoded, masks: Sequence[Mask], weights: Path | None) -> list[list[float]]:
         shown = torch.tensor([[[float(name in mask) for name in head.STREAMS[1:]] for mask in masks]])

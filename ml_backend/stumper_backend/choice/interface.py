@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from stumper._rules.masks import Mask
 from stumper_backend.choice.question import Question
 
+WEIGHTS_FORMAT = {"stumper_format": "1"}
 # Plain JSON, so that it can be kept between a run's steps.
 Notes = dict[str, Any]
 # Called with the count done and the total.

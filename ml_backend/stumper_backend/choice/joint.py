@@ -14,7 +14,7 @@ from stumper._formats.atomic import replacing, write_bytes
 from stumper._masking import Recipe
 from stumper._rules.masks import Mask
 from stumper_backend.choice.encoders import Listener
-from stumper_backend.choice.interface import ChoiceModel, Encoded, Notes, Progress
+from stumper_backend.choice.interface import WEIGHTS_FORMAT, ChoiceModel, Encoded, Notes, Progress
 from stumper_backend.choice.question import Question
 from stumper_backend.models.pretrained import config_of, stock, version_of
 from stumper_backend.models.prompts import Prompter
@@ -92,9 +92,14 @@ class Joint(ChoiceModel):
                 optimiser.zero_grad()
             if done % _CHECKPOINT_EVERY == 0:
                 with replacing(checkpoint) as file:
-                    torch.save({"adapter": adapter, "optimiser": optimiser.state_dict(), "done": done}, file)
+                    torch.save(
+                        {"format": 1, "adapter": adapter, "optimiser": optimiser.state_dict(), "done": done},
+                        file,
+                    )
             progress(done, len(order))
-        write_bytes(weights, save({name: each.detach().cpu() for name, each in adapter.items()}))
+        write_bytes(
+            weights, save({name: each.detach().cpu() for name, each in adapter.items()}, WEIGHTS_FORMAT)
+        )
         checkpoint.unlink(missing_ok=True)
 
     def _start(self, seed: int) -> None:

@@ -69,7 +69,7 @@ def fit(
     with bench.new_adapter(settings.rank, seed) as adapted:
         parameters = [each for each in adapted.parameters() if each.requires_grad]
         optimiser = torch.optim.AdamW(parameters, weight_decay=0, fused=True)
-        state: dict[str, Any] = {"step": 0, "losses": [], "history": [], "best": None}
+        state: dict[str, Any] = {"format": 1, "step": 0, "losses": [], "history": [], "best": None}
         if checkpoint.exists():
             state, weights, moments = torch.load(checkpoint, "cpu", weights_only=True)
             peft.set_peft_model_state_dict(adapted, weights)

@@ -44,13 +44,16 @@ def admit_waiting_media(study: Study, after_round: int = 0) -> None:
         items.create_item(stage, round, medium, {"image": medium.url}, settings_of(study).writers)
 
 
-def sweep(studies: QuerySet[Study]) -> None:
-    for study in studies.filter(Exists(Medium.objects.filter(study=OuterRef("pk"), round=None))):
-        if waiting := next_round(study):
-            # `status` says what is wrong with a model.
-            with suppress(StumperError):
-                names = versions.served(study)
-                if waiting.waits_for == "opening" and all(list(map(backend.loaded_version, names))):
-                    admit_waiting_media(study, after_round=waiting.number - 1)
-        elif room(study, current_round(study)):
-            admit_waiting_media(study)
+def with_waiting_media(studies: QuerySet[Study]) -> QuerySet[Study]:
+    return studies.filter(Exists(Medium.objects.filter(study=OuterRef("pk"), round=None)))
+
+
+def move_on(study: Study) -> None:
+    if waiting := next_round(study):
+        # `status` says what is wrong with a model.
+        with suppress(StumperError):
+            names = versions.served(study)
+            if waiting.waits_for == "opening" and all(list(map(backend.loaded_version, names))):
+                admit_waiting_media(study, after_round=waiting.number - 1)
+    elif room(study, current_round(study)):
+        admit_waiting_media(study)

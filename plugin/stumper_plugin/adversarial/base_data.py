@@ -22,7 +22,7 @@ class _Row(BaseModel):
     key: _Key
     file_name: str = Field(pattern=f"^{STORED_NAME}$")
     question: _Text
-    answers: list[_Text] = Field(min_length=1)
+    answers: list[_Text] = Field(min_length=1, max_length=1000)
 
 
 class Rows(BaseModel):

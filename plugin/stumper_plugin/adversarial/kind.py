@@ -41,8 +41,11 @@ class Adversarial(Kind):
     def served_models(self, study: Study) -> list[str]:
         return versions.served(study)
 
-    def sweep(self, studies: QuerySet[Study]) -> None:
-        admission.sweep(studies)
+    def due(self, studies: QuerySet[Study]) -> QuerySet[Study]:
+        return admission.with_waiting_media(studies)
+
+    def move_on(self, study: Study) -> None:
+        admission.move_on(study)
 
     def why_idle(self, study: Study) -> str:
         return waiting.detail if (waiting := next_round(study)) else "Add images to start one."

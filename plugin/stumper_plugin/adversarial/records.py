@@ -28,6 +28,7 @@ _ATTEMPT = {
     "model_answer": "model_answer",
     "verdict": "verdict",
 }
+_NOT_ENDED: list[Any] = [None] * 4
 _CLAIM = ("status", "label", "tied", "split", "drop_reasons")
 
 
@@ -51,7 +52,7 @@ def records(study: Study, after: int, task_id: int | None) -> list[dict[str, Any
     for item, data, person in verifying.order_by("pk").values_list("item", "data", "annotator"):
         votes[item].append((data, person))
     endings = Vote.objects.filter(pk__in={record["task"] for record in page})
-    ended = {
+    ended: dict[int, list[Any]] = {
         pk: rest for pk, *rest in endings.values_list("pk", "data", "annotator", "started_at", "created_at")
     }
     people = {
@@ -60,10 +61,10 @@ def records(study: Study, after: int, task_id: int | None) -> list[dict[str, Any
     }
     settings = settings_of(study)
     for record in page:
-        data, writer, started, finished = ended.get(record["task"]) or (None,) * 4
+        data, writer, started, finished = ended.get(record["task"], _NOT_ENDED)
         record["verdict"] = record["verdict"] or None
         record["task_finished"] = finished is not None
-        record["task_seconds"] = finished and (finished - started).total_seconds()
+        record["task_seconds"] = (finished - started).total_seconds() if finished and started else None
         if record["verdict"] == Attempt.Verdict.WRONG:
             claim = claims.get(record["id"]) or {"item": None, **vars(Claim())}
             others = counted(votes[claim["item"]], settings, lambda vote: vote[0])

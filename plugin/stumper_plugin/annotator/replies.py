@@ -1,20 +1,26 @@
 """How annotators' views take requests and refuse them."""
 
 import json
+import logging
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.utils.cache import add_never_cache_headers
 
-from stumper import InputError, StumperError
+from stumper import InputError, ServerError, StumperError
 from stumper._validation import Model, validate
+from stumper_plugin.annotator import pace
 from stumper_plugin.errors import as_reply
 
+logger = logging.getLogger(__name__)
+
 MAX_BODY = 20_000
+_CANNOT_SAVE = "The server cannot save right now. What you typed is kept: please try again in a moment."
 
 View = Callable[..., HttpResponseBase]
 
@@ -49,7 +55,12 @@ def only(method: str) -> Callable[[Callable[..., Any]], View]:
             if request.method != method or (method == "POST" and request.content_type != "application/json"):
                 return refuse(request)
             try:
+                pace.check(request)
                 reply, status = view(request, **arguments), 200
+            except OperationalError:
+                # The path may hold a person's link.
+                logger.exception("An annotator's request failed")
+                reply, status = as_reply(ServerError(_CANNOT_SAVE))
             except StumperError as error:
                 reply, status = as_reply(error)
             if not isinstance(reply, HttpResponseBase):
@@ -64,7 +75,7 @@ def only(method: str) -> Callable[[Callable[..., Any]], View]:
 
 
 def body_of(request: HttpRequest, model: type[Model]) -> Model:
-    if len(request.body) > MAX_BODY:
+    if int(request.META.get("CONTENT_LENGTH") or 0) > MAX_BODY:
         raise InputError("That is too much text.")
     try:
         values = json.loads(request.body)

@@ -57,7 +57,7 @@ def create(questions: int, people: int, image_bytes: int) -> dict[str, Any]:
     studies.create(get_user_model().objects.get(), settings, {NAME: NAME})
     study = Study.objects.get()
     verify, crowd, links = study.all_stages[1], [], []
-    apps.get_model("projects", "Project").objects.update(maximum_annotations=VERIFIERS)
+    _stock_model("projects.Project").objects.update(maximum_annotations=VERIFIERS)
     for number in range(people):
         person = invitations.new_annotator(study, f"simulated-{number}", None, simulated=True)
         person.qualification = Annotator.Qualification.PASSED
@@ -78,6 +78,10 @@ def create(questions: int, people: int, image_bytes: int) -> dict[str, Any]:
     return {"links": links, "project": verify.project_id, "dashboard": dashboard, "size": size}
 
 
+def _stock_model(label: str) -> Any:
+    return apps.get_model(label)
+
+
 class _Filler:
     def __init__(self, study: Study, crowd: list[Annotator], image_bytes: int) -> None:
         self.study, self.image_bytes, self.luck = study, image_bytes, random.Random(0)
@@ -89,7 +93,7 @@ class _Filler:
             for stage in study.all_stages
             for answer in _ANSWERS
         }
-        task, annotation = apps.get_model("tasks", "Task"), apps.get_model("tasks", "Annotation")
+        task, annotation = _stock_model("tasks.Task"), _stock_model("tasks.Annotation")
         self.tasks = Rows(task, "project", "data", "overlap", "inner_id", "total_annotations", "is_labeled")
         self.annotations = Rows(annotation, "project", "task", "completed_by", "result", "unique_id")
         self.media = Rows(Medium, "study", "round", "number", "file_name", "details")

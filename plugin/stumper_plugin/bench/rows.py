@@ -4,11 +4,13 @@ from django.core.management.color import no_style
 from django.db import connection
 from django.db.models import Max
 
+from stumper_plugin import bulk
+
 _AT_ONCE = 20_000
 
 
 class Rows:
-    """Inserts plain tuples, which takes a fraction of the time of model instances."""
+    """Numbers a model's new rows, and gives the fields that are not named their defaults."""
 
     def __init__(self, model: Any, *names: str) -> None:
         self._model = model
@@ -18,8 +20,7 @@ class Rows:
         rest = [field for field in model._meta.concrete_fields if field not in given]
         blank = model()
         self._defaults = tuple(each.get_db_prep_save(each.pre_save(blank, True), connection) for each in rest)
-        columns = ", ".join(connection.ops.quote_name(each.column) for each in given + rest)
-        self._target = f"{model._meta.db_table} ({columns})"
+        self._columns = [each.column for each in given + rest]
 
     def add(self, *values: Any) -> int:
         self._last += 1
@@ -29,14 +30,8 @@ class Rows:
         return self._last
 
     def flush(self) -> None:
+        bulk.insert(self._model._meta.db_table, self._columns, self._rows)
         with connection.cursor() as cursor:
-            if connection.vendor == "postgresql":
-                with cursor.cursor.copy(f"COPY {self._target} FROM STDIN") as copy:
-                    for row in self._rows:
-                        copy.write_row(row)
-            elif self._rows:
-                places = ", ".join(["%s"] * len(self._rows[0]))
-                cursor.executemany(f"INSERT INTO {self._target} VALUES ({places})", self._rows)
             for statement in connection.ops.sequence_reset_sql(no_style(), [self._model]):
                 cursor.execute(statement)
         self._rows = []

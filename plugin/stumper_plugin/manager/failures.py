@@ -1,11 +1,11 @@
-"""Long work that has failed, and starting it again."""
+"""Work that has failed, and starting it again."""
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Count, Min, QuerySet
 
 from stumper import InputError
 from stumper_plugin.kinds import kind_of
-from stumper_plugin.models import Job, Study
+from stumper_plugin.models import Item, Job, Study
 from stumper_plugin.work import jobs
 
 
@@ -33,3 +33,16 @@ def retry(study: Study) -> list[str]:
         jobs.request(study, job.round, job.purpose, still_ends_round, **job.options)
     kind_of(study.settings).board.retry(study)
     return failed
+
+
+def stuck(study: Study) -> list[str]:
+    """Short work that fails. The sweep tries it again by itself."""
+    failing = Item.objects.filter(stage__study=study, due_at__isnull=False).exclude(failure="")
+    said = [f"The round cannot move on, and this is tried again: {study.failure}"] * bool(study.failure)
+    for cause, count, task in (
+        failing.values_list("failure").annotate(Count("pk"), Min("task_id")).order_by("failure")[:3]
+    ):
+        said.append(
+            f"Tasks whose votes cannot be counted, and are tried again: {count}. Task {task}: {cause}"
+        )
+    return said

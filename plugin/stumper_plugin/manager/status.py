@@ -6,6 +6,7 @@ from django.db.models import Count
 
 from stumper_plugin.crowd import status as crowd_status
 from stumper_plugin.kinds import kind_of
+from stumper_plugin.manager import failures
 from stumper_plugin.models import Item, Round, Slot, Stage, Study
 from stumper_plugin.work import jobs
 
@@ -27,7 +28,7 @@ def status(study: Study) -> dict[str, Any]:
         **kind_of(study.settings).overview(study),
         "crowd": crowd,
     }
-    found["warnings"] += crowd_status.warnings(study, crowd)
+    found["warnings"] += crowd_status.warnings(study, crowd) + failures.stuck(study)
     return found
 
 

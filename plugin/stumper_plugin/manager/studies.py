@@ -70,7 +70,7 @@ def update(manager: Any, settings: StudySettings) -> bool:
 
 def create(manager: Any, settings: StudySettings, loaded: dict[str, str]) -> None:
     note = "A rehearsal, which may hold simulated work. " * settings.rehearsal
-    description = f"{note}Run by Stumper: edits here do not count."
+    description = f"{note}Run by Stumper, and read-only here."
     try:
         with transaction.atomic():
             study = Study.objects.create(

@@ -14,10 +14,15 @@ _of_a_study: list[URLPattern | URLResolver] = [
     path("cancel/", views.Cancel.as_view()),
     path("jobs/<int:job_id>/", views.OneJob.as_view()),
     path("records/", views.Records.as_view()),
+    path("failures/", views.Failures.as_view()),
     path("retry/", views.Retry.as_view()),
     path("report/", views.WriteReport.as_view()),
     path("", include("stumper_plugin.crowd.manager_api")),
     *(path("", include(f"stumper_plugin.{kind}.manager_api")) for kind in KINDS),
 ]
 
-urlpatterns = [path("studies/", views.Studies.as_view()), path("studies/<name>/", include(_of_a_study))]
+urlpatterns = [
+    path("health/", views.Health.as_view()),
+    path("studies/", views.Studies.as_view()),
+    path("studies/<name>/", include(_of_a_study)),
+]

@@ -1,8 +1,11 @@
 """The API behind the SDK and the dashboard's buttons."""
 
+import logging
 from typing import Any
 
-from django.db import transaction
+from django.conf import settings as django_settings
+from django.core.exceptions import RequestDataTooBig
+from django.db import OperationalError, transaction
 from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
@@ -13,20 +16,22 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from stumper import InputError, StumperError
+from stumper import InputError, ServerError, StumperError
 from stumper._settings import parse_settings
 from stumper._validation import validate
 from stumper_plugin.crowd import people
 from stumper_plugin.crowd.models import Check
 from stumper_plugin.dashboard import reports
-from stumper_plugin.errors import as_reply
+from stumper_plugin.errors import Refused, as_reply
 from stumper_plugin.file_store import send_medium
 from stumper_plugin.kinds import kind_of, trainer_of
-from stumper_plugin.manager import failures, invitations, studies
+from stumper_plugin.manager import failures, health, invitations, studies
 from stumper_plugin.manager.status import status
 from stumper_plugin.models import Medium, Study
 from stumper_plugin.studio import accounts
 from stumper_plugin.work import jobs, rounds
+
+logger = logging.getLogger(__name__)
 
 
 class Page(BaseModel):
@@ -64,6 +69,18 @@ class ManagerView(APIView):
         return study
 
     def handle_exception(self, exc: Exception) -> Response:
+        if isinstance(exc, RecursionError):
+            exc = InputError("the request is nested too deeply")
+        elif isinstance(exc, RequestDataTooBig):
+            exc = Refused(
+                413,
+                "too_large",
+                f"the request is over {django_settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20} MB",
+            )
+        elif isinstance(exc, OSError | OperationalError):
+            logger.exception("%s failed", self.request.path)
+            where = f"its disk: {exc.strerror}" if isinstance(exc, OSError) else f"its database: {exc}"
+            exc = ServerError(f"the server cannot use {where}")
         return Response(*as_reply(exc)) if isinstance(exc, StumperError) else super().handle_exception(exc)
 
 
@@ -82,6 +99,11 @@ class Studies(ManagerView):
         if not (loading := [model for model in found if model not in loaded]):
             studies.create(request.user, settings, loaded)
         return Response({"loading": loading})
+
+
+class Health(ManagerView):
+    def get(self, request: Request) -> Response:
+        return Response(health.findings())
 
 
 class Definition(ManagerView):
@@ -140,6 +162,12 @@ class Cancel(ManagerView):
             raise InputError(f"{study.name} has no training or evaluation to cancel")
         jobs.cancel(running)
         return Response([jobs.describe(job) for job in running] + others)
+
+
+class Failures(ManagerView):
+    def get(self, request: Request, name: str) -> Response:
+        study = self.study
+        return Response(failures.of(study) + failures.stuck(study))
 
 
 class Retry(ManagerView):

@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from stumper._instances import CheckRow, Name
+from stumper._limits import check_clip_size
 from stumper._validation import validate
 from stumper_plugin.file_store import send_medium
 from stumper_plugin.manager.views import ManagerView, Page
@@ -69,6 +70,7 @@ class Clips(_View):
 class Source(_View):
     def put(self, request: Request, name: str, digest: str) -> Response:
         study = self.study
+        check_clip_size(int(request.META.get("CONTENT_LENGTH") or 0))
         sources.receive(digest, iter(lambda: request._request.read(2**20), b""))
         return Response({"study": study.name})
 

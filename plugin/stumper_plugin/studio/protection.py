@@ -1,26 +1,71 @@
+"""Refuses edits to a study's projects in Label Studio's own pages. They could change only a copy."""
+
 from collections.abc import Callable
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.deprecation import MiddlewareMixin
-from projects.api import ProjectAPI
+from rest_framework.permissions import SAFE_METHODS
+from tasks.models import Annotation, Prediction, Task
 
-from stumper_plugin.models import Stage
+from stumper_plugin.models import Annotator, Stage
+
+_COPY = (
+    "This project is a copy of a Stumper study's work, so it cannot be changed here. "
+    "Use Stumper's dashboard, or `stumper advance`, `annotator exclude`, `correct` or `drop`."
+)
+_PERSON = "This is an annotator of a Stumper study. Use `stumper revoke` or `stumper annotator erase`."
+# By the name of Label Studio's view, what the `pk` in its path is. Tabs, drafts and exports stay open.
+_OF_A_PROJECT = {
+    "ProjectAPI",
+    "ProjectTaskListAPI",
+    "ProjectModelVersions",
+    "TasksBulkCreateAPI",
+    "ImportAPI",
+    "ImportPredictionsAPI",
+    "ReImportAPI",
+}
+_IN_A_PROJECT = {
+    "TaskAPI": Task,
+    "AnnotationsListAPI": Task,
+    "AnnotationAPI": Annotation,
+    "AnnotationConvertAPI": Annotation,
+    "PredictionAPI": Prediction,
+}
+_OF_A_USER = {"UserAPI": "pk", "OrganizationMemberDetailAPI": "user_pk"}
 
 
 class ProjectProtection(MiddlewareMixin):
-    """Refuses to delete a study's project, which the study goes on adding tasks to."""
-
     def process_view(
         self, request: HttpRequest, view: Callable[..., Any], args: Any, kwargs: dict[str, Any]
     ) -> HttpResponse | None:
-        deleting = request.method == "DELETE" and getattr(view, "cls", None) is ProjectAPI
-        if (
-            deleting
-            and request.user.is_authenticated
-            and Stage.objects.filter(project_id=kwargs["pk"]).exists()
-        ):
-            return JsonResponse(
-                {"detail": "This project is part of a Stumper study, so it stays."}, status=409
-            )
+        if request.method in SAFE_METHODS or not hasattr(view, "cls"):
+            return None
+        reason = _objection(view.cls.__name__, kwargs, request)
+        return JsonResponse({"detail": reason}, status=409) if reason else None
+
+
+def _objection(name: str, kwargs: dict[str, Any], request: HttpRequest) -> str | None:
+    # Label Studio checks its older tokens only later, in the view.
+    if not (request.user.is_authenticated or "HTTP_AUTHORIZATION" in request.META):
         return None
+    if name in _OF_A_USER:
+        return (
+            _PERSON if Annotator.objects.filter(user=_number(kwargs.get(_OF_A_USER[name]))).exists() else None
+        )
+    if name in _IN_A_PROJECT:
+        projects = _IN_A_PROJECT[name].objects.filter(pk=_number(kwargs.get("pk"))).values("project")
+    elif name in _OF_A_PROJECT:
+        projects = [_number(kwargs.get("pk"))]
+    elif name == "ProjectActionsAPI":
+        projects = [_number(request.GET.get("project"))]
+    else:
+        return None
+    return _COPY if Stage.objects.filter(project_id__in=projects).exists() else None
+
+
+def _number(given: object) -> int:
+    try:
+        return max(0, min(int(str(given)), 2**31 - 1))
+    except ValueError:
+        return 0

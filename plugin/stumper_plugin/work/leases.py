@@ -31,7 +31,7 @@ def grant(annotator: Annotator, slot: Slot) -> Lease:
     direct.change(
         slot, state=Slot.State.LEASED, annotator_id=annotator.pk, leased_at=now, expires_at=_end(annotator)
     )
-    exposure = direct.one(Exposure, **pair) or direct.insert(Exposure(**pair, served_at=now))
+    exposure = direct.one(Exposure, lock=False, **pair) or direct.insert(Exposure(**pair, served_at=now))
     lease = Lease(annotator, _item(annotator, slot.item_id, lock=False), slot, exposure)
     rules_of(lease.item.stage).on_serve(lease)
     return lease
@@ -52,7 +52,7 @@ def renew(annotator: Annotator, item_id: int) -> Lease | None:
 def _lease(annotator: Annotator, exposure: Exposure) -> Lease | None:
     item = _item(annotator, exposure.item_id, lock=True)
     slot = direct.one(Slot, item_id=item.pk, annotator_id=annotator.pk, state=Slot.State.LEASED, lock=True)
-    return slot and Lease(annotator, item, slot, exposure)
+    return Lease(annotator, item, slot, exposure) if slot else None
 
 
 def _prolong(lease: Lease) -> None:

@@ -30,7 +30,7 @@ def settle(item_id: int) -> None:
         rules.settle(item)
         item.refresh_from_db(fields=["settled"])
         items.note_settled(item)
-        Item.objects.filter(pk=item_id).update(due_at=None)
+        Item.objects.filter(pk=item_id).update(due_at=None, failure="")
     _end_if_complete(study)
 
 

@@ -82,4 +82,4 @@ def _claim(annotator: Annotator, offer: _Offer) -> Lease | Trial | None:
     if trial := trials.to_watch(annotator, offer.stage):
         return trial
     slot = None if offer.rank is None else search.take(annotator, offer.stage, offer.rank)
-    return slot and leases.grant(annotator, slot)
+    return leases.grant(annotator, slot) if slot else None

@@ -13,10 +13,15 @@ export function goTo(url) {
   return new Promise(() => {});
 }
 
-/** Every call is safe to repeat. @param {string} url @param {object} body @returns {Promise<any>} */
-export async function post(url, body = {}) {
+/**
+ * Every call is safe to repeat.
+ * @param {string} url @param {object} body
+ * @param {number} patience Milliseconds. A connection that has died in silence would never end.
+ * @returns {Promise<any>}
+ */
+export async function post(url, body = {}, patience = 30_000) {
   const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(url, request).catch(() => null);
+  const response = await fetch(url, { ...request, signal: AbortSignal.timeout(patience) }).catch(() => null);
   const reply = await response?.json().catch(() => null);
   if (response?.ok && reply) return reply;
   // The login has ended, or is now another person's.

@@ -63,7 +63,8 @@ export const nextTask = stream((panel) => {
   async function ask() {
     panel.part("thinking").hidden = false;
     try {
-      progress = await post(url, { question: question.value });
+      // A study may give its model two minutes.
+      progress = await post(url, { question: question.value }, 130_000);
     } finally {
       panel.part("thinking").hidden = true;
       panel.draw();

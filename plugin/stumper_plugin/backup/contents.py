@@ -1,0 +1,33 @@
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel
+
+NAME = "backup.json"
+# What is left out is made again: logs, and the checkpoints of running jobs.
+FOLDERS = ("media", "sources", "models", "runs", "forests", "reports", "label-studio/media")
+
+
+class Table(BaseModel):
+    rows: int
+    last_id: int | None
+
+
+class Contents(BaseModel):
+    format: Literal[1] = 1
+    made_at: datetime
+    stumper: str
+    studies: list[str]
+    migrations: list[tuple[str, str]]
+    tables: dict[str, Table]
+    files: int
+    secret_key: str
+    manager: dict[str, str | int]
+
+    def summary(self) -> dict[str, object]:
+        return {
+            "made_at": self.made_at.isoformat(timespec="seconds"),
+            "studies": self.studies,
+            "answers": self.tables["stumper_vote"].rows,
+            "files": self.files,
+        }

@@ -1,0 +1,22 @@
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import django
+from django.db import OperationalError, connection
+
+from stumper import InputError, StumperError
+from stumper._launcher.errands import FAILURE
+
+
+@contextmanager
+def in_django() -> Iterator[None]:
+    """For a program that does one thing. What it cannot do ends it with a sentence."""
+    try:
+        django.setup()
+        connection.ensure_connection()
+        yield
+    except (StumperError, OSError, OperationalError) as error:
+        where = "Cannot use the database: " * isinstance(error, OperationalError)
+        print(f"{FAILURE}{where}{error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

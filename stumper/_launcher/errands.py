@@ -1,0 +1,57 @@
+"""Programs of the plugin's that do one thing with a home's database, and end."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from stumper._errors import InputError, ServerError
+from stumper._home import Home, read_private, write_private
+from stumper._launcher import homes
+
+# What stands before their last words. Label Studio prints much else.
+FAILURE = "Error: "
+
+
+def run(variables: dict[str, str], module: str, *arguments: str) -> str:
+    """Returns the last line that it printed."""
+    command = [sys.executable, "-P", "-m", f"stumper_plugin.{module}", *arguments]
+    done = subprocess.run(
+        command, env={**os.environ, **variables}, capture_output=True, text=True, errors="replace"
+    )
+    if done.returncode:
+        _, found, last_words = f"\n{done.stderr}".rpartition(f"\n{FAILURE}")
+        said = last_words.strip() if found else f"{module} failed:\n{done.stderr[-1500:]}"
+        raise (InputError if done.returncode == 2 else ServerError)(said)
+    return done.stdout.strip().rpartition("\n")[2]
+
+
+def back_up(home: Home, out: Path) -> dict[str, Any]:
+    # Under docker-compose they are in the environment.
+    given = {name: os.environ.get(f"STUMPER_{name.upper()}") for name in ("secret_key", "database_url")}
+    keys = read_private(home.secrets) or given
+    if not keys["secret_key"] or not (keys["database_url"] or home.database.exists()):
+        raise InputError(
+            f"no server has run in {home.path}, so there is nothing to back up; is STUMPER_HOME set?"
+        )
+    if out.is_dir() or (out.exists() and out.suffix != ".zip"):
+        raise InputError(f"{out} is there already, and is no zip file; name another, such as backup.zip")
+    return dict(json.loads(run(homes.variables(home, keys), "backup", "save", str(out))))
+
+
+def restore(home: Home, backup: Path, database: str | None) -> dict[str, Any]:
+    if not backup.is_file():
+        raise InputError(f"{backup}: no such file")
+    with ExitStack() as cleanup:
+        homes.take(home, cleanup)
+        keys = homes.keys_for(home, database)
+        found = json.loads(run(homes.variables(home, keys), "backup", "restore", str(backup)))
+        if os.environ.get("STUMPER_SECRET_KEY"):
+            # Under docker-compose, the keys are the environment's alone.
+            home.secrets.unlink()
+        else:
+            write_private(home.secrets, home.keys() | {"database_url": keys["database_url"]})
+        return dict(found)
