@@ -20,10 +20,10 @@ def environment(**values):
     return {**kept, "STUMPER_HOME": os.devnull, **{name: str(value) for name, value in values.items()}}
 
 
-def cli(*arguments, timeout=120, **variables):
+def cli(*arguments, timeout=120, preexec_fn=None, **variables):
     command = [*STUMPER, *map(str, arguments)]
     options = {"capture_output": True, "text": True, "stdin": subprocess.DEVNULL, "timeout": timeout}
-    return subprocess.run(command, env=environment(**variables), **options)
+    return subprocess.run(command, env=environment(**variables), preexec_fn=preexec_fn, **options)
 
 
 def load(path):

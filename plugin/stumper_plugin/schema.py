@@ -15,13 +15,12 @@ def applied() -> list[tuple[str, str]]:
 
 def check_known(migrations: Iterable[tuple[str, str]], of_what: str) -> None:
     """Older code would misread newer tables, or write rows that lack their columns."""
-    loader = MigrationLoader(None)
-    last = dict(sorted(loader.disk_migrations))
+    on_disk = MigrationLoader(None).disk_migrations
+    known = {*on_disk, *(each for migration in on_disk.values() for each in migration.replaces)}
+    last = dict(sorted(known))
     # A Label Studio that has been upgraded for years also remembers migrations which have since been dropped.
     for app, name in migrations:
-        if (app, name) not in loader.disk_migrations and (
-            app.startswith("stumper") or name > last.get(app, name)
-        ):
+        if (app, name) not in known and (app.startswith("stumper") or name > last.get(app, name)):
             maker = "Stumper" if app.startswith("stumper") else "Label Studio"
             raise InputError(
                 f"{of_what} is of a newer {maker} (migration {app}.{name}); upgrade this Stumper"

@@ -22,7 +22,7 @@ class Cluster:
             raise InputError(
                 "this needs PostgreSQL's server programs, such as initdb, and they are not installed"
             )
-        self.folder, self._programs, self._port = folder, Path(initdb).resolve().parent, free_port()
+        self.folder, self.programs, self._port = folder, Path(initdb).resolve().parent, free_port()
         self._settings = {"max_connections": 200, "max_wal_size": "4GB", **settings}
         # PostgreSQL refuses to run as root.
         self._user = "nobody" if os.geteuid() == 0 else None
@@ -31,7 +31,7 @@ class Cluster:
         self._run("initdb", "-U", "stumper", "-A", "trust", "-E", "UTF8", "--no-sync")
 
     def _run(self, program: str, *arguments: str) -> None:
-        command = [str(self._programs / program), "-D", "data", *arguments]
+        command = [str(self.programs / program), "-D", "data", *arguments]
         done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, user=self._user)
         if done.returncode:
             raise ServerError(f"PostgreSQL's {program} failed: {done.stderr}")

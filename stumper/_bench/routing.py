@@ -38,6 +38,12 @@ def run(stand: Stand, tasks: int, requests: int, image_bytes: int) -> dict[str, 
     people = max(2 * _TAKING_TURNS, tasks // 243)
     large = stand.generate("large", tasks, people, image_bytes)
     small = stand.generate("small", round(tasks * _SMALL), max(2 * _TAKING_TURNS, round(people * _SMALL)))
+    found = measure(stand, large, small, requests)
+    found["setup"]["image_bytes"] = image_bytes
+    return found
+
+
+def measure(stand: Stand, large: Site, small: Site, requests: int) -> dict[str, Any]:
     found: dict[str, Any] = {}
     if stand.cluster:
         with step(stand.console, "Watching an idle sweep"):
@@ -62,7 +68,7 @@ def run(stand: Stand, tasks: int, requests: int, image_bytes: int) -> dict[str, 
         "ratios": {name: round(ratio, 2) for name, ratio in ratios.items()},
         "timings": {name: timings(done) for name, done in cycles.items()},
         **found,
-        "setup": {"large": large.facts["size"], "small": small.facts["size"], "image_bytes": image_bytes},
+        "setup": {"large": large.facts["size"], "small": small.facts["size"]},
         "hardware": stand.describe(),
     }
 

@@ -45,9 +45,11 @@ class Site:
 
 
 class Stand:
-    def __init__(self, folder: Path, cluster: Cluster | None, console: Console) -> None:
+    def __init__(
+        self, folder: Path, cluster: Cluster | None, console: Console, template: str = "template0"
+    ) -> None:
         self.folder, self.cluster, self.console = folder, cluster, console
-        self._empty = self._site("empty", cluster.create("empty") if cluster else "")
+        self._empty = self._site("empty", cluster.create("empty", template) if cluster else "")
         with step(console, "Preparing the database"), self.supervising(self._empty) as supervisor:
             supervisor.run("migration", sys.executable, "-m", "stumper_plugin.prepare")
 

@@ -1,6 +1,7 @@
 import os
 import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
 from itertools import count
 
@@ -56,8 +57,18 @@ def _migrate_postgres_while_other_tests_run(request):
 
 
 @pytest.fixture(scope="session")
-def postgres_server(starting_postgres_server):
-    return starting_postgres_server.wait_until_ready()
+def postgres_server(cluster, starting_postgres_server):
+    running = starting_postgres_server.wait_until_ready()
+    dump = [cluster.programs / "pg_dump", "-f", running.home.with_name("migrated.sql"), cluster.url()]
+    subprocess.run(dump, check=True)
+    return running
+
+
+@pytest.fixture(scope="session")
+def migrate_quickly(cluster, postgres_server):
+    """Gives the PostgreSQL database at a URL what the first migration would, in seconds."""
+    psql = [cluster.programs / "psql", "-qf", postgres_server.home.with_name("migrated.sql")]
+    return lambda url: subprocess.run([*psql, url], check=True, capture_output=True)
 
 
 @pytest.fixture(params=["server", "postgres_server"], ids=["sqlite", "postgresql"])
@@ -73,7 +84,9 @@ def chromium():
     program = shutil.which(os.environ.get("STUMPER_CHROMIUM", "chromium"))
     assert program, "Chromium is not installed"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        browser = playwright.chromium.launch(executable_path=program)
+        browser.program = program
+        yield browser
 
 
 @pytest.fixture

@@ -116,12 +116,13 @@ class Server:
             for process in processes:
                 process.resume()
 
-    def in_django(self, module):
+    def in_django(self, module, *arguments):
         """Runs a module with the server's own Django settings, and returns what it prints."""
         variables = self.processes("sweep")[0].environ()
-        return subprocess.run(
-            [STUMPER[0], module], env=variables, capture_output=True, text=True, check=True
-        ).stdout
+        command = [STUMPER[0], module, *map(str, arguments)]
+        done = subprocess.run(command, env=variables, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
 
     def sql(self, query):
         url = load(self.home / "secrets.json")["database_url"]

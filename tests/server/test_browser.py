@@ -206,3 +206,18 @@ def test_start_training_reaches_the_studys_job(server, new_study, visit):
     expect(page.get_by_text("Request Sent!")).to_be_visible()
     keep_picture(page, "start-training")
     assert [each["outcome"] for each in trained(study)] == ["too_little_data"]
+
+
+def test_an_answer_whose_reply_is_lost_is_kept_and_counts_once(server, new_study, visit):
+    study = new_study(server, writers=1, verifiers=2)
+    stump(study, people(study, 1)[0])
+    page = visit(study.invite()[0]["link"])
+    # The server gets it, and the page never hears back.
+    page.route("**/annotations", lambda route: (route.fetch(), route.abort()), times=1)
+    type_into(page, "Your answer", "kite\n1\n")
+    expect(part(page, "message")).to_contain_text("What you typed is kept")
+    expect(page.get_by_label("Your answer")).to_have_value("kite")
+    assert slots(study, "verify") == {"done": 1, "open": 1}
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_have_text("No work is left for you right now")
+    assert slots(study, "verify") == {"done": 1, "open": 1}

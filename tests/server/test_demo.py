@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 
 import psutil
 
@@ -44,16 +45,21 @@ def test_one_person_closes_the_demos_loop_and_ctrl_c_leaves_nothing(migrated_hom
     assert "Traceback" not in server.output.read_text()
 
 
-def test_the_simulated_demo_retrains_between_two_rounds_and_reports(
+def test_the_simulated_demo_from_a_wheel_retrains_between_two_rounds_and_reports(
     migrated_home, tiny_blip, tiny_smolvlm, small_encoders, tmp_path
 ):
     # Small models stand in under the real names. The real ones take many minutes longer.
     encoders = zip(small_encoders.values(), (SIGLIP, FLAN_T5, WHISPER), strict=True)
     for folder, name in ((tiny_blip, BLIP), (tiny_smolvlm, SMOLVLM), *encoders):
         as_downloaded(folder, name, tmp_path / "hub")
-    variables = environment(STUMPER_HOME=migrated_home, HF_HUB_CACHE=tmp_path / "hub", HF_HUB_OFFLINE="1")
-    command = [ROOT / "run", "demo", "--simulate", "--out", tmp_path / "out", "--json"]
-    result = subprocess.run(command, env=variables, capture_output=True, timeout=900)
+    pip, installed = [sys.executable, "-m", "pip", "--quiet"], tmp_path / "installed"
+    subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT], check=True)
+    subprocess.run([*pip, "install", "--no-deps", "--target", installed, *tmp_path.glob("*.whl")], check=True)
+    # The wheel's packages hide the checkout's, and there is no Redis on this PATH.
+    only_the_wheel = {"PYTHONPATH": installed, "PATH": installed / "bin", "HF_HUB_OFFLINE": "1"}
+    variables = environment(STUMPER_HOME=migrated_home, HF_HUB_CACHE=tmp_path / "hub", **only_the_wheel)
+    command = [installed / "bin/stumper", "demo", "--simulate", "--out", tmp_path / "out", "--json"]
+    result = subprocess.run(command, env=variables, cwd=tmp_path, capture_output=True, timeout=900)
     assert result.returncode == 0, result.stderr
     printed, export = json.loads(result.stdout), tmp_path / "out/adversarial"
     first, second = printed["rounds"]

@@ -195,11 +195,38 @@ def test_label_studios_own_export_shows_the_work(server, new_study):
     assert server.client.label_studio.tasks.get(task["id"]).is_labeled
 
 
-def test_deleting_in_label_studio_loses_no_vote(each_server, new_study, tmp_path):
+def test_edits_in_label_studio_are_refused_and_one_past_it_loses_no_vote(each_server, new_study, tmp_path):
     study = new_study(each_server, writers=2)
     first, second = people(study, 2)
     task, manager = stump(study, first), each_server.as_manager()
-    assert manager.delete(f"/api/projects/{first.project}/").status_code == 409
-    assert manager.delete(f"/api/tasks/{task['id']}/").status_code == 204
+    project, route = f"/api/projects/{first.project}", f"/api/tasks/{task['id']}"
+    [annotation] = manager.get(f"{route}/annotations/").json()
+    before = manager.get(f"{project}/export?exportType=JSON").json()
+    everything = {"selectedItems": {"all": True, "excluded": []}}
+    for request in (
+        f"DELETE {project}/",
+        f"PATCH {project}",
+        f"DELETE {project}/tasks/",
+        f"POST {project}/import",
+        f"DELETE {route}",
+        f"PATCH {route}/",
+        f"POST {route}/annotations",
+        f"PATCH /api/annotations/{annotation['id']}",
+        f"DELETE /api/annotations/{annotation['id']}/",
+        f"POST /api/annotations/{annotation['id']}/convert-to-draft",
+        f"POST /api/dm/actions?id=delete_tasks&project={first.project}",
+        f"POST /api/dm/actions?id=delete_tasks_annotations&project=+{first.project}",
+        f"DELETE /api/users/{annotation['completed_by']}/",
+        f"DELETE /api/organizations/1/memberships/{annotation['completed_by']}/",
+    ):
+        response = manager.request(*request.split(), json=everything)
+        assert (response.status_code, "Stumper study" in response.text) == (409, True), request
+    assert manager.get(f"{project}/export?exportType=JSON").json() == before
+    assert manager.post("/api/dm/views/", json={"project": first.project, "data": {}}).status_code == 201
+    own = manager.post("/api/projects/", json={"title": "My own"}).json()["id"]
+    assert manager.delete(f"/api/projects/{own}/").status_code == 204
+
+    each_server.sql(f"DELETE FROM task_completion WHERE task_id = {task['id']}")
+    each_server.sql(f"DELETE FROM task WHERE id = {task['id']}")
     stump(study, second, "What else?")
     assert [row["question"] for row in exported(study, tmp_path / "out")] == ["What is it?", "What else?"]

@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 
 from stumper import InputError
 from stumper._demo.modality import CLIPS
-from stumper._rules.masks import masks_of, name_of
 from stumper._simulation.browser import Browser
 from tests.helpers import eventually, load
 from tests.server.pages import as_manager, keep_picture, look, part
@@ -20,18 +19,15 @@ from tests.server.viewers import (
     question,
     tables,
     viewers,
+    with_forests,
     work_through,
     write_data_set,
+    write_rows,
 )
 
 
 def rows_of(study):
     return [row for each in study._api.pages(study._path + "outputs/") for row in each["rows"]]
-
-
-def write_rows(path, rows):
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    return path
 
 
 def test_a_run_survives_a_kill_and_scores_nothing_with_a_model_that_trained_on_it(
@@ -162,34 +158,6 @@ def test_the_sensitive_sample_waits_for_most_scores_and_a_cut_off_vote_is_called
         status = study.status()
         assert status["sample"]["sensitive"] == drawn
         assert any("sensitive sample waits" in each for each in status["warnings"]) != drawn
-
-
-def with_forests(server, modality_study, folder, modalities):
-    """People solve the even questions by their first modality, and the odd ones by any other."""
-    rows = [question(number, f"clip-{number % 24}") for number in range(48)]
-    settings = {"modalities": modalities, "votes": 1, "sample_size": 36, "sensitive_size": 0, "frames": 4}
-    study = modality_study(server, rows, rehearsal=True, escalate_above=100, **settings)
-
-    def solves(number, shown):
-        return bool(set(shown) & set(modalities[:1] if number % 2 == 0 else modalities[1:]))
-
-    for name, group in (("image", "look"), ("text", "read"), ("audio", "listen")):
-        for person in viewers(study, 1, group) if name in modalities else ():
-            while task := person.next_task():
-                person.choose(
-                    task, "right" if solves(int(task["data"]["question"][9:-1]), [name]) else "wrong 1"
-                )
-    settled(study)
-    scored = []
-    for number in range(48):
-        gold = {
-            name_of(mask): 0.3 + (0.1 + number / 100) * solves(number, mask) for mask in masks_of(modalities)
-        }
-        probabilities = {key: [each] + [(1 - each) / 4] * 4 for key, each in gold.items()}
-        scored.append({"id": f"q{number}", "answer": 0, "probabilities": probabilities})
-    clips, upload = folder / study.name, write_rows(folder / "scores.jsonl", scored)
-    assert study.extend(clips, probabilities=upload, wait=True)["forests"]["modalities"] == sorted(modalities)
-    return study
 
 
 def test_a_reviewer_corrects_a_pre_annotation_and_new_forests_follow(server, modality_study, visit, tmp_path):

@@ -3,6 +3,7 @@
 import csv
 import json
 
+from stumper._rules.masks import masks_of, name_of
 from stumper._simulation.browser import Browser
 from tests.clips import write_clip
 from tests.helpers import eventually
@@ -73,3 +74,36 @@ def tables(study, folder):
 
 def columns(rows, *names):
     return sorted(tuple(row[name] for name in names) for row in rows)
+
+
+def write_rows(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def with_forests(server, modality_study, folder, modalities):
+    """People solve the even questions by their first modality, and the odd ones by any other."""
+    rows = [question(number, f"clip-{number % 24}") for number in range(48)]
+    settings = {"modalities": modalities, "votes": 1, "sample_size": 36, "sensitive_size": 0, "frames": 4}
+    study = modality_study(server, rows, rehearsal=True, escalate_above=100, **settings)
+
+    def solves(number, shown):
+        return bool(set(shown) & set(modalities[:1] if number % 2 == 0 else modalities[1:]))
+
+    for name, group in (("image", "look"), ("text", "read"), ("audio", "listen")):
+        for person in viewers(study, 1, group) if name in modalities else ():
+            while task := person.next_task():
+                person.choose(
+                    task, "right" if solves(int(task["data"]["question"][9:-1]), [name]) else "wrong 1"
+                )
+    settled(study)
+    scored = []
+    for number in range(48):
+        gold = {
+            name_of(mask): 0.3 + (0.1 + number / 100) * solves(number, mask) for mask in masks_of(modalities)
+        }
+        probabilities = {key: [each] + [(1 - each) / 4] * 4 for key, each in gold.items()}
+        scored.append({"id": f"q{number}", "answer": 0, "probabilities": probabilities})
+    clips, upload = folder / study.name, write_rows(folder / "scores.jsonl", scored)
+    assert study.extend(clips, probabilities=upload, wait=True)["forests"]["modalities"] == sorted(modalities)
+    return study

@@ -3,8 +3,6 @@
 import logging
 from typing import Any
 
-from django.conf import settings as django_settings
-from django.core.exceptions import RequestDataTooBig
 from django.db import OperationalError, transaction
 from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
@@ -22,7 +20,7 @@ from stumper._validation import validate
 from stumper_plugin.crowd import people
 from stumper_plugin.crowd.models import Check
 from stumper_plugin.dashboard import reports
-from stumper_plugin.errors import Refused, as_reply
+from stumper_plugin.errors import as_reply
 from stumper_plugin.file_store import send_medium
 from stumper_plugin.kinds import kind_of, trainer_of
 from stumper_plugin.manager import failures, health, invitations, studies
@@ -32,6 +30,8 @@ from stumper_plugin.studio import accounts
 from stumper_plugin.work import jobs, rounds
 
 logger = logging.getLogger(__name__)
+
+_MOST_MB = 250
 
 
 class Page(BaseModel):
@@ -68,15 +68,17 @@ class ManagerView(APIView):
             raise InputError(f"this is only for {self.kind} studies, and {study.name} is of the kind {found}")
         return study
 
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.check_size(int(request.META.get("CONTENT_LENGTH") or 0))
+
+    def check_size(self, size: int) -> None:
+        if size > _MOST_MB * 10**6:
+            raise InputError(f"the request is over {_MOST_MB} MB")
+
     def handle_exception(self, exc: Exception) -> Response:
         if isinstance(exc, RecursionError):
             exc = InputError("the request is nested too deeply")
-        elif isinstance(exc, RequestDataTooBig):
-            exc = Refused(
-                413,
-                "too_large",
-                f"the request is over {django_settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20} MB",
-            )
         elif isinstance(exc, OSError | OperationalError):
             logger.exception("%s failed", self.request.path)
             where = f"its disk: {exc.strerror}" if isinstance(exc, OSError) else f"its database: {exc}"

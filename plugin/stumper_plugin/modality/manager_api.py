@@ -68,9 +68,11 @@ class Clips(_View):
 
 
 class Source(_View):
+    def check_size(self, size: int) -> None:
+        check_clip_size(size)
+
     def put(self, request: Request, name: str, digest: str) -> Response:
         study = self.study
-        check_clip_size(int(request.META.get("CONTENT_LENGTH") or 0))
         sources.receive(digest, iter(lambda: request._request.read(2**20), b""))
         return Response({"study": study.name})
 

@@ -1,9 +1,13 @@
 """The URL table for everyone but annotators."""
 
+import sys
+
 from core.urls import urlpatterns as stock
 from django.contrib.auth.decorators import login_required
-from django.http import JsonResponse
+from django.db import OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import include, path, re_path
+from django.views.defaults import server_error
 from django.views.generic import RedirectView
 
 from stumper_plugin.annotator.replies import signed_out
@@ -30,3 +34,11 @@ urlpatterns = [
     *_for_managers,
     *stock,
 ]
+
+
+def handler500(request: HttpRequest) -> HttpResponse:
+    """Label Studio's middleware writes to the database, and so meets a full disk before any view does."""
+    if isinstance(sys.exception(), OperationalError):
+        detail = "the server cannot use its database; is that running, and is there room on its disk?"
+        return JsonResponse({"code": "unavailable", "detail": detail}, status=503)
+    return server_error(request)

@@ -1,0 +1,79 @@
+"""Makes the home that later releases must open: `python -m scripts.make_stored_home tests/stored/N.tar.xz`.
+
+Run it once for each release that changes what is stored, and never replace a released one.
+It holds a tiny model with random weights, simulated annotators, and keys that are good for nothing else.
+"""
+
+import shutil
+import sqlite3
+import sys
+import tarfile
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from stumper._home import write_private
+from tests import tiny_models
+from tests.helpers import dump, eventually
+from tests.server.harness import Server
+from tests.server.people import settled
+from tests.server.rounds import FACTS, SETTINGS, material, trained
+from tests.server.stored import MODEL, variables
+from tests.server.viewers import cut, with_forests, write_data_set
+
+
+def fill(server, scratch):
+    pictures = server.client.create(
+        {"name": "pictures", "kind": "adversarial", "models": [MODEL], **SETTINGS}
+    )
+    images, files = material(scratch / "first", FACTS[:1])
+    pictures.add(images)
+    pictures.simulate(**files)
+    assert [each["outcome"] for each in trained(pictures)] == ["live"]
+    pictures.add(material(scratch / "second", FACTS[1:2], first_seed=500)[0])
+    eventually(lambda: len(settled(pictures)["rounds"]) == 2)
+    [writer] = pictures._invite(count=1, simulated=True)
+
+    def modality_study(server, rows, **settings):
+        study = server.client.create({"name": "clips", "kind": "modality", "fully_voted": 0, **settings})
+        study.add(write_data_set(scratch / "clips", rows))
+        cut(study)
+        return study
+
+    clips = with_forests(server, modality_study, scratch, ["text"])
+    return (pictures, clips), {
+        "writer": writer["link"].removeprefix(server.url),
+        "model": pictures.versions()[-1]["name"],
+        "forests": clips.status()["forests"]["version"],
+    }
+
+
+def main(target):
+    with tempfile.TemporaryDirectory() as name:
+        kept, scratch = Path(name, "kept"), Path(name, "scratch")
+        (home := kept / "home").mkdir(parents=True)
+        tiny_models.as_downloaded(tiny_models.blip(scratch / "model", blind=True), MODEL, kept / "hub")
+        keys = {"secret_key": "for-tests-only-" * 4, "backend_secret": "for-tests-only", "database_url": ""}
+        write_private(home / "secrets.json", keys)
+        with Server(home, **variables(kept)) as server:
+            studies, facts = fill(server, scratch)
+            for study in studies:
+                study.export(kept / "exports" / study.name)
+        dump(kept / "facts.json", facts)
+        with closing(sqlite3.connect(home / "stumper.sqlite3")) as database:
+            database.execute("VACUUM")
+        for made_again in ("logs", "label-studio", "jobs"):
+            shutil.rmtree(home / made_again, ignore_errors=True)
+        for made_again in ("manager.json", "redis.conf", "up.lock", "sweep.alive"):
+            (home / made_again).unlink(missing_ok=True)
+        with tarfile.open(target, "w:xz") as archive:
+            for each in ("home", "hub", "exports", "facts.json"):
+                archive.add(
+                    kept / each,
+                    each,
+                    filter=lambda member: member.replace(uid=0, gid=0, uname="", gname="", deep=False),
+                )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

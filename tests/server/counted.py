@@ -1,0 +1,49 @@
+"""Run by a test inside Django: prints how many queries each frequent request makes, and what is served."""
+
+import json
+import sys
+from contextlib import contextmanager
+
+import django
+
+django.setup()
+
+from django.db import connection  # noqa: E402
+from django.test import Client  # noqa: E402
+from django.test.utils import CaptureQueriesContext  # noqa: E402
+
+from stumper._bench.people import _RESULT  # noqa: E402
+from stumper_plugin.adversarial.records import records  # noqa: E402
+from stumper_plugin.manager.status import status  # noqa: E402
+from stumper_plugin.models import Study  # noqa: E402
+from stumper_workers import sweep  # noqa: E402
+
+counts = {}
+
+
+@contextmanager
+def counting(name):
+    with CaptureQueriesContext(connection) as queries:
+        yield
+    counts[name] = sum(not each["sql"].startswith(("BEGIN", "COMMIT")) for each in queries)
+
+
+facts = json.loads(sys.argv[1])
+for link in facts["links"]:
+    (browser := Client()).get(link)
+    # The first two make the person's bookmarks and the day's tally.
+    for _ in range(3):
+        with counting("next task"):
+            url = f"/api/dm/actions?id=next_task&project={facts['project']}"
+            task = browser.post(url, {}, content_type="application/json").json()
+        with counting("submit"):
+            url = f"/api/tasks/{task['id']}/annotations"
+            assert browser.post(url, {"result": _RESULT}, content_type="application/json").status_code == 200
+    with counting("status"):
+        status(Study.objects.get())
+    with counting("page of records"):
+        records(Study.objects.get(), 0, None)
+    with counting("idle sweep"):
+        sweep.sweep_items()
+        sweep.sweep_rounds()
+    print(json.dumps(counts))

@@ -1,0 +1,25 @@
+"""The homes that earlier releases stored, and how exports are compared."""
+
+import json
+import re
+
+from tests.helpers import ROOT
+
+HOMES = sorted((ROOT / "tests/stored").glob("*.tar.xz"))
+MODEL = "tiny/vqa"
+
+
+def variables(folder):
+    return {"HF_HUB_CACHE": folder / "hub", "HF_HUB_OFFLINE": "1"}
+
+
+def contents(export):
+    """Its files, without the time of the export, and whatever the order of their JSON keys."""
+    return {path.relative_to(export): _read(path) for path in export.rglob("*.*")}
+
+
+def _read(path):
+    data = re.sub(rb'"(exported_at|date_created)": "[^"]+"', b'"time": 0', path.read_bytes())
+    if path.suffix == ".jsonl":
+        return list(map(json.loads, data.splitlines()))
+    return json.loads(data) if path.suffix == ".json" else data

@@ -1,0 +1,84 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from stumper._bench import crowd, routing
+from stumper._bench.stand import Stand
+from stumper._cli.bench import _beside_stock
+from stumper._terminal import plain_console
+from tests.server.people import people
+
+QUERIES = {"next task": 19, "submit": 16, "status": 38, "page of records": 8, "idle sweep": 5}
+
+
+@pytest.fixture(scope="module")
+def stand(cluster, migrate_quickly, tmp_path_factory):
+    migrate_quickly(cluster.create("migrated"))
+    return Stand(tmp_path_factory.mktemp("stand"), cluster, plain_console(stderr=True), "migrated")
+
+
+def test_the_routing_benchmark_and_query_counts_on_postgresql(stand, capsys):
+    large, small = stand.generate("large", 2430, 20), stand.generate("small", 243, 20)
+    found = routing.measure(stand, large, small, requests=2)
+    assert found["setup"]["large"] == {
+        "tasks": 2430,
+        "answers": 10_000,
+        "veteran_answers": 100,
+        "images": 446,
+        "people": 20,
+    }
+    ours, stock = (found["timings"][side]["next_task"] for side in ("ours", "stock"))
+    assert found["ratios"]["next_task_vs_stock"] == pytest.approx(stock["p50_ms"] / ours["p50_ms"], rel=0.05)
+    assert found["export"]["written_mb"] >= 2
+    assert max(found["idle_sweep_rows_a_second"].values()) < 50
+    _beside_stock(found)
+    assert "growth" in capsys.readouterr().out
+
+    # The veteran, who has a hundred open questions behind them, and someone with none.
+    facts = json.dumps({**large.facts, "links": [large.facts["links"][at] for at in (0, -1)]})
+    command = [sys.executable, Path(__file__).with_name("counted.py"), facts]
+    printed = subprocess.run(
+        command, env=large.environment, capture_output=True, text=True, check=True
+    ).stdout
+    assert list(map(json.loads, printed.splitlines()[-2:])) == [QUERIES] * 2
+
+
+def test_the_crowd_benchmark_counts_stored_answers_on_postgresql(stand, cluster):
+    found = crowd.run(stand, tasks=500, annotators=4, seconds=1)
+    for side, timings in found["timings"].items():
+        [(stored,)] = cluster.sql("SELECT COUNT(*) FROM task_completion", side)
+        # Four more were for warming up.
+        assert stored - found["setup"]["answers"] - found["setup"]["tasks"] == timings["submit"]["count"] + 4
+        assert timings["failed_cycles"] == 0
+
+
+def test_a_slot_that_opens_behind_a_bookmark_is_still_found_first(each_server, new_study):
+    study = new_study(each_server, images=26, writers=1)
+    holder, veteran = people(study, 2, "write")
+    held = holder.next_task()
+    for _ in range(23):
+        veteran.skip(veteran.next_task())
+    mine = f"FROM stumper_annotator WHERE pseudonym = '{study.annotators()[1]['pseudonym']}'"
+    assert "[21, " in str(each_server.sql(f"SELECT CAST(bookmarks AS text) {mine}"))
+
+    holder.skip(held)
+    assert veteran.next_task()["id"] == held["id"]
+    veteran.skip(held)
+    for _ in range(2):
+        veteran.skip(veteran.next_task())
+    assert veteran.next_task() is None
+
+    # With no work left the bookmark is past every rank. One that has missed a slot is dropped in time.
+    item = f"item_id = (SELECT id FROM stumper_item WHERE task_id = {held['id']})"
+    each_server.sql(f"DELETE FROM stumper_exposure WHERE {item}")
+    each_server.sql(f"UPDATE stumper_slot SET opened_at = '2000-01-01' WHERE {item}")
+    assert veteran.next_task() is None
+    [(bookmarks,)] = each_server.sql(f"SELECT CAST(bookmarks AS text) {mine}")
+    aged = {stage: [rank, since - 16 * 60] for stage, (rank, since) in json.loads(bookmarks).items()}
+    each_server.sql(
+        f"UPDATE stumper_annotator SET bookmarks = '{json.dumps(aged)}' WHERE id = (SELECT id {mine})"
+    )
+    assert veteran.next_task()["id"] == held["id"]
