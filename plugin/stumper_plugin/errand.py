@@ -1,3 +1,4 @@
+import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,8 @@ from stumper._launcher.errands import FAILURE
 @contextmanager
 def in_django() -> Iterator[None]:
     """For a program that does one thing. What it cannot do ends it with a sentence."""
+    # Migrations make millions of objects, and collecting after each 700 takes a good part of their time.
+    gc.set_threshold(100_000)
     try:
         django.setup()
         connection.ensure_connection()

@@ -16,7 +16,8 @@ with in_django():
     from stumper_plugin.studio.accounts import ensure_manager
 
     schema.check_known(schema.applied(), "the database")
-    call_command("migrate", interactive=False, skip_checks=True)
+    if schema.is_behind():
+        call_command("migrate", interactive=False, skip_checks=True)
 
     path = Home.from_environment().manager
     login = {"email": "manager@stumper.invalid", "password": secrets.token_urlsafe(18), "token": ""}

@@ -1,5 +1,3 @@
-"""Each starts a server of its own, so `./run test` runs them beside the other server tests."""
-
 import json
 import subprocess
 import sys

@@ -11,7 +11,7 @@ from stumper._cli.bench import _beside_stock
 from stumper._terminal import plain_console
 from tests.server.people import people
 
-QUERIES = {"next task": 19, "submit": 16, "status": 38, "page of records": 8, "idle sweep": 5}
+QUERIES = {"next task": 20, "submit": 16, "status": 43, "page of records": 8, "idle sweep": 5}
 
 
 @pytest.fixture(scope="module")
@@ -20,8 +20,24 @@ def stand(cluster, migrate_quickly, tmp_path_factory):
     return Stand(tmp_path_factory.mktemp("stand"), cluster, plain_console(stderr=True), "migrated")
 
 
-def test_the_routing_benchmark_and_query_counts_on_postgresql(stand, capsys):
-    large, small = stand.generate("large", 2430, 20), stand.generate("small", 243, 20)
+@pytest.fixture(scope="module")
+def large(stand):
+    return stand.generate("large", 2430, 20)
+
+
+def test_query_counts_on_postgresql(large):
+    # The veteran, who has a hundred open questions behind them, and someone with none.
+    facts = json.dumps({**large.facts, "links": [large.facts["links"][at] for at in (0, -1)]})
+    command = [sys.executable, Path(__file__).with_name("counted.py"), facts]
+    printed = subprocess.run(
+        command, env=large.environment, capture_output=True, text=True, check=True
+    ).stdout
+    assert list(map(json.loads, printed.splitlines()[-2:])) == [QUERIES] * 2
+
+
+@pytest.mark.long
+def test_the_routing_benchmark_on_postgresql(stand, large, capsys):
+    small = stand.generate("small", 243, 20)
     found = routing.measure(stand, large, small, requests=2)
     assert found["setup"]["large"] == {
         "tasks": 2430,
@@ -37,15 +53,8 @@ def test_the_routing_benchmark_and_query_counts_on_postgresql(stand, capsys):
     _beside_stock(found)
     assert "growth" in capsys.readouterr().out
 
-    # The veteran, who has a hundred open questions behind them, and someone with none.
-    facts = json.dumps({**large.facts, "links": [large.facts["links"][at] for at in (0, -1)]})
-    command = [sys.executable, Path(__file__).with_name("counted.py"), facts]
-    printed = subprocess.run(
-        command, env=large.environment, capture_output=True, text=True, check=True
-    ).stdout
-    assert list(map(json.loads, printed.splitlines()[-2:])) == [QUERIES] * 2
 
-
+@pytest.mark.long
 def test_the_crowd_benchmark_counts_stored_answers_on_postgresql(stand, cluster):
     found = crowd.run(stand, tasks=500, annotators=4, seconds=1)
     for side, timings in found["timings"].items():

@@ -65,7 +65,8 @@ def _migrate_to(contents: Contents) -> None:
         for each in graph.nodes
         if each in had and not any(child.key in had for child in graph.node_map[each].children)
     ]
-    executor.migrate(last)
+    if executor.migration_plan(last):
+        executor.migrate(last)
 
 
 @transaction.atomic

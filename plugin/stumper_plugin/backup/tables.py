@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from django.db import connection, transaction
+from django.db import connection, connections, transaction
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import JSONField, TextField
 from django.db.models.functions import Cast
@@ -15,6 +15,8 @@ from stumper_plugin import bulk, direct
 Migration = tuple[str, str]
 # The two databases store these differently.
 _WRITTEN_AS_TEXT = ("DateTimeField", "DateField", "UUIDField")
+# A project's, which PostgreSQL works out by itself although Label Studio's migrations do not say so.
+_DERIVED = "search_vector"
 
 
 def models_after(migrations: Iterable[Migration]) -> dict[str, Any]:
@@ -44,7 +46,11 @@ def one_moment() -> Iterator[None]:
 
 def dump(model: Any, file: IO[bytes]) -> int:
     """The first line names the columns. A JSON value is kept as its text. Returns how many rows there are."""
-    fields = [field for field in model._meta.concrete_fields if not field.generated]
+    fields = [
+        field
+        for field in model._meta.local_concrete_fields
+        if not field.generated and field.column != _DERIVED
+    ]
     file.write(json.dumps([field.column for field in fields]).encode() + b"\n")
     values = (
         Cast(each.attname, TextField()) if isinstance(each, JSONField) else each.attname for each in fields
@@ -59,7 +65,7 @@ def dump(model: Any, file: IO[bytes]) -> int:
 def load(model: Any, file: IO[bytes]) -> None:
     columns, by_column = (
         json.loads(file.readline()),
-        {each.column: each for each in model._meta.concrete_fields},
+        {each.column: each for each in model._meta.local_concrete_fields},
     )
     stored = [getattr(by_column[name], "target_field", by_column[name]) for name in columns]
     as_text = [
@@ -67,9 +73,11 @@ def load(model: Any, file: IO[bytes]) -> None:
     ]
 
     def rows() -> Iterator[list[Any]]:
+        # `connection` would look this up for each of millions of values.
+        database = connections["default"]
         for row in map(json.loads, file):
             for at, field in as_text:
-                row[at] = field.get_db_prep_save(field.to_python(row[at]), connection)
+                row[at] = field.get_db_prep_save(field.to_python(row[at]), database)
             yield row
 
     bulk.insert(model._meta.db_table, columns, rows())

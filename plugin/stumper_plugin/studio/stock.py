@@ -36,7 +36,8 @@ def load(settings: dict[str, Any]) -> None:
     home = Home.from_environment()
     switches = {"BASE_DATA_DIR": str(home.label_studio), **_OFFLINE, **({} if home.has_adopted else _CLOSED)}
     os.environ.update({f"LABEL_STUDIO_{name}": value for name, value in switches.items()})
-    os.environ["SECRET_KEY"] = os.environ["STUMPER_SECRET_KEY"]
+    # It would take a key that starts with $ for a variable's name, and make up another in each process.
+    os.environ["SECRET_KEY"] = "replaced below"
     # Inside any git checkout it takes that for its own, and rewrites its version file during a request.
     # Requests at the same moment then read half a file, and fail.
     os.environ["GIT_DIR"] = os.devnull
@@ -56,6 +57,7 @@ def load(settings: dict[str, Any]) -> None:
         options = {"transaction_mode": "IMMEDIATE", "timeout": 60, "init_command": "PRAGMA journal_mode=WAL"}
         database = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(home.database), "OPTIONS": options}
     settings.update(
+        SECRET_KEY=os.environ["STUMPER_SECRET_KEY"],
         DJANGO_DB="postgresql" if url else "sqlite",
         DATABASES={"default": {**database, "CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}},
         # Label Studio queues nothing, but on import it pings whichever Redis is named here.
