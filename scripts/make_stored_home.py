@@ -62,9 +62,9 @@ def main(target):
         dump(kept / "facts.json", facts)
         with closing(sqlite3.connect(home / "stumper.sqlite3")) as database:
             database.execute("VACUUM")
-        for made_again in ("logs", "label-studio", "jobs"):
+        for made_again in ("logs", "label-studio", "jobs", "alive"):
             shutil.rmtree(home / made_again, ignore_errors=True)
-        for made_again in ("manager.json", "redis.conf", "up.lock", "sweep.alive"):
+        for made_again in ("manager.json", "redis.conf", "up.lock", "backup.lock"):
             (home / made_again).unlink(missing_ok=True)
         with tarfile.open(target, "w:xz") as archive:
             for each in ("home", "hub", "exports", "facts.json"):

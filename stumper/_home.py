@@ -2,7 +2,6 @@
 
 import json
 import os
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from secrets import token_urlsafe
@@ -47,12 +46,13 @@ class Home:
         return self.label_studio.is_symlink()
 
     @property
-    def heartbeat(self) -> Path:
-        """An empty file that the sweep keeps touching."""
-        return self.path / "sweep.alive"
+    def heartbeats(self) -> Path:
+        """An empty file for each worker and sweep, which that keeps touching."""
+        return self.path / "alive"
 
-    def is_swept(self) -> bool:
-        return self.heartbeat.exists() and time.time() - self.heartbeat.stat().st_mtime < 60
+    @property
+    def backup_lock(self) -> Path:
+        return self.path / "backup.lock"
 
     @property
     def logs(self) -> Path:

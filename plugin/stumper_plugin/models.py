@@ -115,7 +115,7 @@ class Round(models.Model):
 class Medium(models.Model):
     """What items show: an image, or the cuts of a clip. An image has the round that it has joined."""
 
-    study = models.ForeignKey(Study, models.PROTECT, related_name="media")
+    study = models.ForeignKey(Study, models.PROTECT, related_name="media", db_index=False)
     round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="media")
     number = models.PositiveIntegerField()
     file_name = models.CharField(max_length=80, db_index=True)
@@ -126,6 +126,7 @@ class Medium(models.Model):
             models.UniqueConstraint(fields=["study", "number"], name="stumper_medium_number"),
             models.UniqueConstraint(fields=["study", "file_name"], name="stumper_medium_content"),
         ]
+        indexes = [models.Index(fields=["study", "round"], name="stumper_medium_waiting")]
 
     @property
     def url(self) -> str:
@@ -237,6 +238,13 @@ class Item(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="stumper_item_due"),
+            # Without these, SQLite would read all of a stage's or a round's items to find the due ones.
+            *(
+                models.Index(
+                    fields=[of, "due_at"], condition=Q(due_at__isnull=False), name=f"stumper_item_due_in_{of}"
+                )
+                for of in ("stage", "round")
+            ),
             models.Index(fields=["round", "settled", "rank"], name="stumper_item_unsettled"),
         ]
 

@@ -29,11 +29,15 @@ def run(variables: dict[str, str], module: str, *arguments: str) -> str:
     return done.stdout.strip().rpartition("\n")[2]
 
 
-def back_up(home: Home, out: Path) -> dict[str, Any]:
-    # Under docker-compose they are in the environment.
+def _given_keys() -> dict[str, Any] | None:
+    """Under docker-compose they are in the environment, and the home holds none."""
     given = {name: os.environ.get(f"STUMPER_{name.upper()}") for name in ("secret_key", "database_url")}
-    keys = read_private(home.secrets) or given
-    if not keys["secret_key"] or not (keys["database_url"] or home.database.exists()):
+    return given if all(given.values()) else None
+
+
+def back_up(home: Home, out: Path) -> dict[str, Any]:
+    keys = _given_keys() or read_private(home.secrets)
+    if not keys or not (keys["database_url"] or home.database.exists()):
         raise InputError(
             f"no server has run in {home.path}, so there is nothing to back up; is STUMPER_HOME set?"
         )
@@ -47,11 +51,9 @@ def restore(home: Home, backup: Path, database: str | None) -> dict[str, Any]:
         raise InputError(f"{backup}: no such file")
     with ExitStack() as cleanup:
         homes.take(home, cleanup)
-        keys = homes.keys_for(home, database)
-        found = json.loads(run(homes.variables(home, keys), "backup", "restore", str(backup)))
-        if os.environ.get("STUMPER_SECRET_KEY"):
-            # Under docker-compose, the keys are the environment's alone.
-            home.secrets.unlink()
-        else:
-            write_private(home.secrets, home.keys() | {"database_url": keys["database_url"]})
-        return dict(found)
+        keys = _given_keys() or homes.keys_for(home, database)
+        found: dict[str, Any] = json.loads(run(homes.variables(home, keys), "backup", "restore", str(backup)))
+        keys["secret_key"] = found.pop("secret_key")
+        if not _given_keys():
+            write_private(home.secrets, keys)
+        return found

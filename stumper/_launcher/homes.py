@@ -73,7 +73,7 @@ def adopt(home: Home, folder: Path, database: str | None) -> None:
     )
     if not (key := os.environ.get("SECRET_KEY") or "".join(saved[:1]).strip().strip("'\"")):
         raise InputError(f"{folder / '.env'} holds no SECRET_KEY; set that variable as Label Studio had it")
-    write_private(home.secrets, home.keys() | {"secret_key": key})
+    write_private(home.secrets, home.keys() | {"secret_key": key, "database_url": database or ""})
     if not database:
         home.database.symlink_to(folder / "label_studio.sqlite3")
     home.label_studio.symlink_to(folder)

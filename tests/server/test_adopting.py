@@ -8,8 +8,9 @@ from contextlib import closing
 from pathlib import Path
 
 import httpx
+import pytest
 
-from stumper import Stumper
+from stumper import InputError, Stumper
 from stumper._launcher.ports import free_port
 from tests.helpers import cli, pictures
 from tests.server.harness import Server, serving
@@ -33,10 +34,10 @@ def as_before_stumper(database):
         db.execute("DELETE FROM django_migrations WHERE app LIKE 'stumper%'")
 
 
-def through_the_form(url, page):
+def through_the_form(url, page, **other):
     http = httpx.Client(base_url=url, timeout=60)
     token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', http.get(page).text)[1]
-    assert http.post(page, data={**LOGIN, "csrfmiddlewaretoken": token}).status_code == 302
+    assert http.post(page, data={**LOGIN, **other, "csrfmiddlewaretoken": token}).status_code == 302
     return http
 
 
@@ -81,3 +82,15 @@ def test_its_projects_users_and_tokens_keep_working(server, new_study, tmp_path)
         owner.post(f"/api/tasks/{task['id']}/annotations/", json=RESULT).raise_for_status()
         assert len(Stumper(ours.url, token).label_studio.annotations.list(task["id"])) == 2
         assert not ours.errors()
+
+        # They can name Stumper's organisation as theirs, and still manage none of its studies.
+        me, theirs = owner.get("/api/current-user/whoami").json(), Stumper(ours.url, token)
+        assert theirs.studies() == []
+        owner.patch(
+            f"/api/users/{me['id']}/", json={"active_organization": me["active_organization"] + 1}
+        ).raise_for_status()
+        with pytest.raises(InputError, match="refused the API key"):
+            theirs.study(study.name).status()
+        assert owner.get("/stumper/dashboard/1/").status_code == 404
+        with pytest.raises(AssertionError):
+            through_the_form(ours.url, "/user/signup/", email="stranger@example.org")

@@ -157,7 +157,7 @@ def test_a_backup_of_a_running_study_moves_from_sqlite_to_postgresql(opened, dep
 def test_compose_finishes_a_study_on_postgresql_and_outlives_a_backend(deployed, tmp_path):
     found = json.loads(deployed.run("web", "stumper", "doctor", "--json", check=True).stdout)
     assert [each["name"] for each in found].count("ML backend") == 2
-    assert {"name": "Workers for votes", "ok": True, "detail": "2 known to Redis"} in found
+    assert {"name": "Workers for votes", "ok": True, "detail": "2 running"} in found
     study = deployed.client.create(
         {"name": "composed", "kind": "adversarial", "models": [stored.MODEL], **SETTINGS}
     )
@@ -214,7 +214,7 @@ def test_it_works_behind_https_on_postgresql(deployed, chromium, tmp_path):
     assert link.rpartition("/")[2] not in deployed.logs()
 
 
-def test_a_backup_moves_back_from_postgresql_row_for_row(deployed, migrated_home, tmp_path):
+def test_a_backup_moves_back_from_postgresql_row_for_row(opened, deployed, migrated_home, tmp_path):
     def tables(path):
         def value(cell):
             return json.loads(cell) if isinstance(cell, str) and cell[:1] in ("{", "[") else cell
@@ -229,13 +229,15 @@ def test_a_backup_moves_back_from_postgresql_row_for_row(deployed, migrated_home
         return found
 
     first, second = tmp_path / "first.zip", tmp_path / "second.zip"
+    assert (
+        "holds projects" in deployed.run("migrate", "stumper", "restore", opened.folder / "backup.zip").stderr
+    )
     deployed.run("web", "stumper", "backup", first, check=True)
     (cut := tmp_path / "cut.zip").write_bytes(first.read_bytes()[:-1000])
     for command, problem in (
         (["restore", cut], "not a whole backup"),
         (["restore", first], None),
         (["backup", second], None),
-        (["restore", first], "holds projects, which would be lost"),
     ):
         result = cli(*command, STUMPER_HOME=migrated_home)
         assert (result.returncode, (problem or "") in " ".join(result.stderr.split())) == (

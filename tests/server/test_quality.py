@@ -284,3 +284,24 @@ def test_training_that_is_under_way_waits_for_an_excluded_vote_to_be_replaced(se
         verify_all(study, second)
         assert (training(study)["state"], training(study)["id"] > stale["id"]) == ("waiting", True)
         study.cancel()
+
+
+def test_a_replacement_that_completes_a_question_decides_it(server, new_study):
+    study = new_study(server, writers=1, verifiers=3)
+    writer, *verifiers = people(study, 5)
+    stump(study, writer)
+    for verifier in verifiers[:2]:
+        verifier.answer(verifier.next_task(), "a kite", "yes")
+    study.annotator("annotator-2").exclude()
+    settled(study)
+    first, second = ((verifier, verifier.next_task()) for verifier in verifiers[2:])
+    # One of the two is no longer needed, and is the one who answers.
+    study.annotator("annotator-2").include()
+    settled(study)
+    [(spare,)] = server.sql(
+        "SELECT a.name FROM stumper_slot s JOIN stumper_annotator a ON a.id = s.annotator_id "
+        "WHERE last_call AND state = 'leased' ORDER BY s.id DESC LIMIT 1"
+    )
+    verifier, task = first if spare == "annotator-4" else second
+    verifier.answer(task, "a kite", "yes")
+    assert settled(study)["rounds"][0]["questions"]["confirmed"] == 1

@@ -3,12 +3,16 @@
 import argparse
 import os
 from importlib import import_module
+from threading import Thread
 
 import django
 from django.conf import settings
 from redis import Redis
 from rq import SimpleWorker
 from rq.serializers import JSONSerializer
+
+from stumper._heartbeats import beat
+from stumper._home import Home
 
 
 class _ModelsWorker(SimpleWorker):
@@ -29,6 +33,7 @@ def main() -> None:
     parser.add_argument("role", choices=[*_WORKERS, "sweep"])
     role = parser.parse_args().role
     django.setup()
+    Thread(target=beat, args=(Home.from_environment(), role), daemon=True).start()
     if role == "sweep":
         import_module("stumper_workers.sweep").run()
     else:

@@ -12,6 +12,7 @@ from typing import Any
 from django.db import close_old_connections
 from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.utils import timezone
+from filelock import FileLock, Timeout
 
 from stumper import StumperError
 from stumper._home import Home
@@ -104,13 +105,14 @@ def sweep_reports() -> None:
 def tidy_up() -> None:
     """Removes the files of ended jobs and replaced runs, and has the backend hold just what writers need."""
     home = Home.from_environment()
-    home.heartbeat.touch()
     folders = [*home.jobs.glob("*"), *home.run("").glob("*")]
     kept = (Job.objects.filter(state__in=Job.ACTIVE), Run.objects.all())
     active = {str(uid) for rows in kept for uid in rows.values_list("uid", flat=True)}
-    for folder in folders:
-        if folder.name not in active:
-            shutil.rmtree(folder, ignore_errors=True)
+    if ended := [folder for folder in folders if folder.name not in active]:
+        # A backup that is being made may still need them.
+        with suppress(Timeout), FileLock(home.backup_lock, timeout=0):
+            for folder in ended:
+                shutil.rmtree(folder, ignore_errors=True)
     running = Round.objects.filter(study=OuterRef("pk"), finished_at=None)
     studies = Study.objects.filter(Exists(running) | ~Exists(Round.objects.filter(study=OuterRef("pk"))))
     names = {name for study in studies for name in kind_of(study.settings).served_models(study)}

@@ -56,7 +56,7 @@ class Verifying(StageRules):
         last_calls = {
             slot.last_call for slot in direct.every(Slot, item_id=lease.item.pk) if slot.state in Slot.LIVE
         }
-        return "answer" not in vote.data or last_calls != {False}
+        return "answer" not in vote.data or lease.slot.last_call or last_calls != {False}
 
     def accept(self, lease: Lease, vote: Vote) -> dict[str, Any]:
         return dict(vote.data)

@@ -31,6 +31,8 @@ class Shortcut:
         digest = _FREQUENT.match(f"{request.method} {request.path_info}") and request.session.get(SESSION_KEY)
         if not digest or not (annotator := _find(link_digest=digest)):
             return self.get_response(request)
+        # This raises an error for a host that is not allowed.
+        request.get_host()
         cast(AnnotatorRequest, request).annotator = annotator
         # The login lasts for as long as they work.
         request.session.modified = True

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from stumper import InputError
 from stumper._formats.atomic import replacing
-from stumper._home import Home, read_private, write_private
+from stumper._home import Home, write_private
 from stumper_plugin import direct, schema
 from stumper_plugin.backup import tables
 from stumper_plugin.backup.contents import FOLDERS, NAME, Contents
@@ -30,7 +30,6 @@ def restore(home: Home, path: Path) -> dict[str, object]:
             for name, place in files.items():
                 with archive.open(name) as member, replacing(place) as file:
                     shutil.copyfileobj(member, file)
-            write_private(home.secrets, read_private(home.secrets) | {"secret_key": contents.secret_key})
             # Its old address may be that of a server which still runs.
             write_private(home.manager, {**contents.manager, "url": ""})
             _load(archive, contents)
@@ -39,7 +38,7 @@ def restore(home: Home, path: Path) -> dict[str, object]:
         raise InputError(f"{path}: not a whole backup that this Stumper can read ({cause})") from None
     except (DataError, IntegrityError) as error:
         raise InputError(f"{path}: the database refused its rows ({error})") from None
-    return contents.summary()
+    return {**contents.summary(), "secret_key": contents.secret_key}
 
 
 def _place_of(home: Home, name: str) -> Path:

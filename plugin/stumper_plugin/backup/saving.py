@@ -6,6 +6,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from django.conf import settings
 from django.utils import timezone
+from filelock import FileLock
 
 from stumper import InputError
 from stumper._formats.atomic import replacing
@@ -18,6 +19,7 @@ from stumper_plugin.backup.contents import FOLDERS, NAME, Contents, Table
 def save(home: Home, out: Path) -> dict[str, object]:
     # It holds every answer and the manager's token.
     with (
+        FileLock(home.backup_lock),
         replacing(out, mode=0o600) as file,
         ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive,
     ):
@@ -32,7 +34,7 @@ def save(home: Home, out: Path) -> dict[str, object]:
         # A file is whole before any row names it, so all that these rows name is there by now.
         count = 0
         for path in _files(home):
-            with suppress(FileNotFoundError):  # A run that was replaced meanwhile.
+            with suppress(FileNotFoundError):  # A checkpoint or a report that was replaced meanwhile.
                 archive.write(path, f"files/{path.relative_to(home.path).as_posix()}", ZIP_STORED)
                 count += 1
         contents = Contents(

@@ -329,6 +329,7 @@ class Migration(migrations.Migration):
             model_name="medium",
             name="study",
             field=models.ForeignKey(
+                db_index=False,
                 on_delete=django.db.models.deletion.PROTECT,
                 related_name="media",
                 to="stumper.study",
@@ -582,6 +583,22 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="item",
+            index=models.Index(
+                condition=models.Q(("due_at__isnull", False)),
+                fields=["stage", "due_at"],
+                name="stumper_item_due_in_stage",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(
+                condition=models.Q(("due_at__isnull", False)),
+                fields=["round", "due_at"],
+                name="stumper_item_due_in_round",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="item",
             index=models.Index(fields=["round", "settled", "rank"], name="stumper_item_unsettled"),
         ),
         migrations.AddConstraint(
@@ -591,6 +608,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="round",
             constraint=models.UniqueConstraint(fields=("study", "number"), name="stumper_round_number"),
+        ),
+        migrations.AddIndex(
+            model_name="medium",
+            index=models.Index(fields=["study", "round"], name="stumper_medium_waiting"),
         ),
         migrations.AddConstraint(
             model_name="medium",

@@ -6,7 +6,7 @@ from django.contrib.auth import get_user_model
 from django.db import transaction
 from django.http import HttpRequest
 from jwt_auth.models import LSAPIToken
-from organizations.models import Organization
+from organizations.models import Organization, OrganizationMember
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.authtoken.models import Token
 from rest_framework.request import Request
@@ -59,7 +59,11 @@ def log_in(request: HttpRequest, user: Any) -> None:
 
 
 def organization_of(user: Any) -> int:
-    return int(user.active_organization_id)
+    """0 for someone who is not a member. Label Studio lets anyone name any organisation as their own."""
+    member = OrganizationMember.objects.filter(
+        user=user.pk, organization=user.active_organization_id, deleted_at=None
+    )
+    return int(user.active_organization_id) if member.exists() else 0
 
 
 class ManagerLogin(BaseAuthentication):
@@ -67,7 +71,8 @@ class ManagerLogin(BaseAuthentication):
 
     def authenticate(self, request: Request) -> tuple[Any, None] | None:
         meant = getattr(request._request, "is_jwt", False) or "X-Stumper-Dashboard" in request.headers
-        return (request._request.user, None) if meant and request._request.user.is_authenticated else None
+        user = request._request.user
+        return (user, None) if meant and user.is_authenticated and organization_of(user) else None
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"

@@ -12,18 +12,19 @@ import label_studio
 from stumper._home import Home
 from stumper._label_studio import check_version
 
-_OFFLINE = {
+_ALWAYS = {
     "COLLECT_ANALYTICS": "false",
     "LATEST_VERSION_CHECK": "false",
     "SENTRY_DSN": "",
     "FRONTEND_SENTRY_DSN": "",
+    # Any account can read every annotation.
+    "DISABLE_SIGNUP_WITHOUT_LINK": "true",
     # Label Studio also reads these without its prefix, where they may mean something else.
     "CI": "false",
     "DEBUG": "false",
 }
 # An adopted Label Studio keeps these as its owners have set them, since its projects may rely on them.
 _CLOSED = {
-    "DISABLE_SIGNUP_WITHOUT_LINK": "true",
     "LOCAL_FILES_SERVING_ENABLED": "false",
     "CORS_ALLOW_ALL_ORIGINS": "false",
     "HOST": "",
@@ -34,7 +35,7 @@ def load(settings: dict[str, Any]) -> None:
     """Fills the globals of a settings module."""
     check_version()
     home = Home.from_environment()
-    switches = {"BASE_DATA_DIR": str(home.label_studio), **_OFFLINE, **({} if home.has_adopted else _CLOSED)}
+    switches = {"BASE_DATA_DIR": str(home.label_studio), **_ALWAYS, **({} if home.has_adopted else _CLOSED)}
     os.environ.update({f"LABEL_STUDIO_{name}": value for name, value in switches.items()})
     # It would take a key that starts with $ for a variable's name, and make up another in each process.
     os.environ["SECRET_KEY"] = "replaced below"
