@@ -77,7 +77,8 @@ class Crowd:
             said["attempt"] = self.insist(browser.ask, task, question)["attempts"][-1]["number"]
         else:
             question = task["data"]["question"]
-            if luck.random() < 0.1:
+            # Everyone flags some questions, so that any run has dropped ones.
+            if luck.random() < 0.1 or task["id"] % 5 == 0:
                 self.insist(browser.submit, task, flag={"choices": ["invalid"]})
                 return question, {"flag": "invalid"}
         self.insist(browser.answer, task, **said)

@@ -30,9 +30,9 @@ from stumper_backend.training.workbench import Workbench
 
 
 class Trial:
-    def __init__(self, model, questions, annotations, images, folder):
+    def __init__(self, model, questions, annotations, images, folder, count=None):
         self.home, self.examples = Home(folder), []
-        for number, row in enumerate(read_base_data(questions, annotations, images)):
+        for number, row in enumerate(read_base_data(questions, annotations, images)[:count]):
             image = clean_image(row.image.read_bytes())
             name = hashlib.sha256(image.data).hexdigest() + image.suffix
             write_bytes(self.home.medium(name), image.data)

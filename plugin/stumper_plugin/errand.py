@@ -7,6 +7,7 @@ import django
 from django.db import OperationalError, connection
 
 from stumper import InputError, StumperError
+from stumper._imports import for_good
 from stumper._launcher.errands import FAILURE
 
 
@@ -16,7 +17,8 @@ def in_django() -> Iterator[None]:
     # Migrations make millions of objects, and collecting after each 700 takes a good part of their time.
     gc.set_threshold(100_000)
     try:
-        django.setup()
+        with for_good():
+            django.setup()
         connection.ensure_connection()
         yield
     except (StumperError, OSError, OperationalError) as error:

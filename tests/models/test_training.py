@@ -258,7 +258,15 @@ def test_other_families_are_evaluated_but_not_trained(tiny_llava, own_model, hom
     assert missing.failed == "there is no such folder"
 
 
-@pytest.mark.parametrize("model", ["blip", pytest.param("smolvlm", marks=pytest.mark.long)])
+def test_blip_memorises_a_few_mistakes(blip, reference, tmp_path):
+    files = (reference / "photos" / name for name in ("questions.json", "annotations.json", "images"))
+    trial = Trial(blip, *files, tmp_path, count=10)
+    found = trial.retrain(trial.mistaken, min_steps=20)
+    assert (found["corrected"], found["kept"]) == ([3, 3], [5, 5])
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("model", ["blip", "smolvlm"])
 def test_a_real_model_memorises_its_mistakes_and_keeps_other_answers(model, request, reference, tmp_path):
     files = (reference / "photos" / name for name in ("questions.json", "annotations.json", "images"))
     trial = Trial(request.getfixturevalue(model), *files, tmp_path)

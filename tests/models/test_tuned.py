@@ -31,10 +31,12 @@ def made_up_questions(count):
     ]
 
 
-def test_blip_gives_the_reference_answers_alone_and_in_batches(loaded, blip, reference):
+@pytest.mark.parametrize("count", [12, pytest.param(None, marks=pytest.mark.long, id="all")])
+def test_blip_gives_the_reference_answers_alone_and_in_batches(loaded, blip, reference, count):
     model, photos = loaded(blip).model, reference / "photos"
-    rows = load(photos / "questions.json")["questions"]
+    rows = load(photos / "questions.json")["questions"][:count]
     plain = {row["question_id"]: row["answer"] for row in load(photos / "blip_plain_answers.json")}
+    plain = {row["question_id"]: plain[row["question_id"]] for row in rows}
     files = {row["image_id"]: photos / f"images/{row['image_id']:012}.jpg" for row in rows}
     images = {number: primed(model, Image.open(path).convert("RGB")) for number, path in files.items()}
     for size in (1, 3, 8, len(rows)):

@@ -31,8 +31,8 @@ def counting(name):
 facts = json.loads(sys.argv[1])
 for link in facts["links"]:
     (browser := Client()).get(link)
-    # The first two make the person's bookmarks and the day's tally.
-    for _ in range(3):
+    # By the last, the person has bookmarks and a tally, and a check is due, which costs a query.
+    for _ in range(15):
         with counting("next task"):
             url = f"/api/dm/actions?id=next_task&project={facts['project']}"
             task = browser.post(url, {}, content_type="application/json").json()

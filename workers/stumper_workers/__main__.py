@@ -13,6 +13,7 @@ from rq.serializers import JSONSerializer
 
 from stumper._heartbeats import beat
 from stumper._home import Home
+from stumper._imports import for_good
 
 
 class _ModelsWorker(SimpleWorker):
@@ -32,7 +33,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="stumper_workers")
     parser.add_argument("role", choices=[*_WORKERS, "sweep"])
     role = parser.parse_args().role
-    django.setup()
+    with for_good():
+        django.setup()
     Thread(target=beat, args=(Home.from_environment(), role), daemon=True).start()
     if role == "sweep":
         import_module("stumper_workers.sweep").run()

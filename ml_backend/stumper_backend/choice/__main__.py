@@ -10,6 +10,7 @@ from queue import SimpleQueue
 
 from stumper._errors import InputError
 from stumper._home import Home
+from stumper._imports import for_good
 from stumper._masking import Chunk
 
 logger = logging.getLogger("stumper_backend")
@@ -31,7 +32,8 @@ def main() -> None:
     lines, bench = SimpleQueue[bytes](), None
     threading.Thread(target=_read, args=[lines], daemon=True).start()
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    chunks = import_module("stumper_backend.choice.chunks")
+    with for_good():
+        chunks = import_module("stumper_backend.choice.chunks")
 
     def say(**reply: object) -> None:
         print(json.dumps(reply), file=replies, flush=True)

@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from stumper._home import Home
+from stumper._imports import for_good
 from stumper._plans import JobFolder
 
 
@@ -23,7 +24,9 @@ def main() -> None:
     threading.Thread(target=_end_with_worker, daemon=True).start()
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("stumper_backend").setLevel(logging.INFO)
-    import_module("stumper_backend.training.tasks").run(JobFolder(Path(sys.argv[1])), Home.from_environment())
+    with for_good():
+        tasks = import_module("stumper_backend.training.tasks")
+    tasks.run(JobFolder(Path(sys.argv[1])), Home.from_environment())
 
 
 if __name__ == "__main__":
