@@ -234,8 +234,16 @@ def test_a_backup_moves_back_from_postgresql_row_for_row(opened, deployed, migra
     )
     deployed.run("web", "stumper", "backup", first, check=True)
     (cut := tmp_path / "cut.zip").write_bytes(first.read_bytes()[:-1000])
+    # Stored as it is, so that the changed byte breaks a line long before the checksum is due.
+    with ZipFile(first) as whole, ZipFile(rotten := tmp_path / "rotten.zip", "w") as copy:
+        for name in whole.namelist():
+            copy.writestr(name, whole.read(name))
+    rotten.write_bytes(
+        rotten.read_bytes().replace(b'"content_type_id", "codename"]', b'"content_type_id", "codename"}')
+    )
     for command, problem in (
         (["restore", cut], "not a whole backup"),
+        (["restore", rotten], "auth_permission.jsonl is damaged"),
         (["restore", first], None),
         (["backup", second], None),
     ):

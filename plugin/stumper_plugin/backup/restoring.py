@@ -20,6 +20,9 @@ def restore(home: Home, path: Path) -> dict[str, object]:
     """The rows come last and all at once, so one that is cut short can be run again."""
     try:
         with ZipFile(path) as archive:
+            # A checksum otherwise speaks only after its member has been used.
+            if damaged := archive.testzip():
+                raise BadZipFile(f"{damaged} is damaged")
             contents = Contents.model_validate_json(archive.read(NAME))
             files = {
                 name: _place_of(home, name)
