@@ -19,6 +19,25 @@ def as_manager(server, visit):
     return page
 
 
+def open_dashboard(server, visit, study):
+    page = as_manager(server, visit)
+    page.context.add_init_script("window.confirm = () => true")
+    page.locator(".main-menu-trigger").click()
+    page.get_by_role("link", name="Studies").click()
+    page.get_by_role("link", name=study.name, exact=True).click()
+    return page
+
+
+def open_tab(page, name):
+    page.get_by_role("navigation", name="This study").get_by_role("link", name=name).click()
+    expect(page.locator("nav.tabs [aria-current]")).to_have_text(name)
+
+
+def press(page, name, within=None):
+    with page.expect_event("load"):
+        (within or page).get_by_role("button", name=name).click()
+
+
 def open_task(page, project_url, task_id):
     # Label Studio often fails to open a task while it makes a project's first tab.
     page.goto(project_url)

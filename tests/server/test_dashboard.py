@@ -3,22 +3,12 @@
 import httpx
 from playwright.sync_api import expect
 
-from tests.server.pages import MARKUP, as_manager, keep_picture, part
+from tests.server.pages import MARKUP, keep_picture, open_dashboard, open_tab, part, press
 from tests.server.paid import image_checks, person, verify_all
 from tests.server.people import people, settled, stump
 from tests.server.viewers import viewers, work_through
 
 TABS = ["Overview", "Annotators", "Waiting", "Dropped", "Checks", "Pay", "Models", "Report"]
-
-
-def open_tab(page, name):
-    page.get_by_role("navigation", name="This study").get_by_role("link", name=name).click()
-    expect(page.locator("nav.tabs [aria-current]")).to_have_text(name)
-
-
-def press(page, name, within=None):
-    with page.expect_event("load"):
-        (within or page).get_by_role("button", name=name).click()
 
 
 def test_a_manager_runs_a_study_from_the_menu(server, new_study, modality_study, visit, tmp_path):
@@ -43,11 +33,7 @@ def test_a_manager_runs_a_study_from_the_menu(server, new_study, modality_study,
     study.checks.add(image_checks(tmp_path / "checks", 4))
     verify_all(study, newcomer)
 
-    page = as_manager(server, visit)
-    page.context.add_init_script("window.confirm = () => true")
-    page.locator(".main-menu-trigger").click()
-    page.get_by_role("link", name="Studies").click()
-    page.get_by_role("link", name=study.name, exact=True).click()
+    page = open_dashboard(server, visit, study)
     expect(page.get_by_text("People who wait for your review: 1.")).to_be_visible()
     press(page, "Open the link")
     expect(part(page, "prolific-link")).to_have_text(study.recruit()["prolific_link"])

@@ -9,11 +9,13 @@ from pathlib import Path
 
 import psutil
 import pytest
+from playwright.sync_api import expect
 
 from stumper import InputError
 from stumper._rules.training_data import Example, data_hash
 from tests import tiny_models
 from tests.helpers import eventually, load, pictures
+from tests.server.pages import keep_picture, open_dashboard, open_tab, part, press
 from tests.server.people import exported, people, settled, stump, use_up_tries
 from tests.server.rounds import FACTS, SETTINGS, material, step, trained, training
 
@@ -232,7 +234,9 @@ def test_a_killed_worker_resumes_and_the_round_advances_once(server, after_one_r
         study.rollback(3)
 
 
-def test_cancelled_training_waits_for_a_manager_and_the_gate_says_why(server, after_one_round, tmp_path):
+def test_cancelled_training_waits_for_a_manager_and_the_gate_says_why(
+    server, after_one_round, visit, tmp_path
+):
     study = after_one_round(min_steps=10**6)
     study.add(pictures(tmp_path / "second", 1))
     [trainer] = eventually(lambda: server.processes("trainer"))
@@ -261,8 +265,16 @@ def test_cancelled_training_waits_for_a_manager_and_the_gate_says_why(server, af
     study.approve()
     eventually(lambda: len(study.status()["rounds"]) == 2)
 
+    page = open_dashboard(server, visit, study)
+    open_tab(page, "Models")
+    rejected = page.get_by_role("row").filter(has_text="Rejected, since it forgets")
+    keep_picture(page, "dashboard-models")
+    press(page, "Make live", rejected)
+    expect(rejected.locator(".badge")).to_have_text("live")
+    assert [each["live"] for each in study.versions()] == [False, True]
 
-def test_a_reports_job_gives_way_and_a_job_that_keeps_dying_fails(server, after_one_round, tmp_path):
+
+def test_a_reports_job_gives_way_and_a_job_that_keeps_dying_fails(server, after_one_round, visit, tmp_path):
     study = after_one_round(min_steps=10**6)
     eventually(lambda: training(study))
     study.cancel()
@@ -300,6 +312,14 @@ def test_a_reports_job_gives_way_and_a_job_that_keeps_dying_fails(server, after_
     study.cancel()
     with pytest.raises(InputError, match="nothing has failed"):
         study.retry()
+
+    server.sql(f"update stumper_job set state = 'failed' where id = {training(study)['id']}")
+    page = open_dashboard(server, visit, study)
+    expect(part(page, "failures")).to_contain_text("failed")
+    keep_picture(page, "dashboard-failure")
+    press(page, "Retry")
+    expect(part(page, "failures")).to_have_count(0)
+    assert [each["purpose"] for each in study.cancel()] == ["training"]
 
 
 def test_advance_starts_training_at_once_and_keeps_what_comes_late(each_server, new_study, tmp_path):
