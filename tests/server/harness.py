@@ -93,11 +93,12 @@ class Server:
         ]
         return httpx.Client(base_url=self.url, headers={"Authorization": f"Bearer {access}"}, timeout=60)
 
-    def processes(self, name=None):
+    def processes(self, name=None, having=""):
         found = []
         for process in psutil.Process(self.process.pid).children(recursive=True):
             with suppress(psutil.Error):
-                if name is None or (COMMANDS | _PASSING)[name] in " ".join(process.cmdline()):
+                command = " ".join(process.cmdline())
+                if having in command and (name is None or (COMMANDS | _PASSING)[name] in command):
                     found.append(process)
         return found
 

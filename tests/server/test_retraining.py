@@ -4,8 +4,10 @@ import os
 import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from uuid import UUID
 
 import psutil
 import pytest
@@ -29,16 +31,22 @@ def learner(tmp_path_factory):
 @pytest.fixture
 def after_one_round(server, new_study, learner, tmp_path):
     """Round 1 is over, and its training has been queued."""
+    started = []
 
     def start(**changed):
         changes = {"models": [learner], "training": SETTINGS["training"] | changed}
         study = new_study(server, images=0, **SETTINGS | changes)
+        started.append(study)
         images, files = material(tmp_path / "first", FACTS[:1])
         study.add(images)
         study.simulate(**files)
         return study
 
-    return start
+    yield start
+    # Endless training that a failed test leaves would hold the worker for all later tests.
+    for study in started:
+        with suppress(InputError):
+            study.cancel()
 
 
 def table(folder, name):
@@ -287,20 +295,22 @@ def test_a_reports_job_gives_way_and_a_job_that_keeps_dying_fails(server, after_
     eventually(lambda: states()["report"] == "running")
     study.train()
     eventually(lambda: states() == {"report": "waiting", "training": "running"})
-    killed = set()
+    killed, row = set(), f"from stumper_job where id = {training(study)['id']}"
+    [(uid,)] = server.sql(f"select uid {row}")
 
     def kill_each_trainer():
         if states()["training"] == "failed":
             return True
-        for trainer in set(server.processes("trainer")) - killed:
+        # The report may run for a few seconds between two tries, and is spared.
+        for trainer in set(server.processes("trainer", having=str(UUID(uid)))) - killed:
             killed.add(trainer)
             trainer.kill()
             psutil.wait_procs([trainer], timeout=30)
             eventually(lambda: server.sql(crashes)[0][0] >= len(killed) or states()["training"] == "failed")
         return False
 
-    crashes = f"select crashes from stumper_job where id = {training(study)['id']}"
-    eventually(kill_each_trainer)
+    crashes = f"select crashes {row}"
+    eventually(kill_each_trainer, seconds=180)
     assert len(killed) == 3
     assert "It stopped 3 times: the training process ended with -9" in trained(study)[0]["detail"]
     assert "since training failed" in study.status()["next_round"]["detail"]
