@@ -147,6 +147,10 @@ def test_a_listener_must_play_the_clip_and_jumping_to_its_end_does_not_count(
     page.wait_for_function("document.querySelector('audio').ended")
     expect(part(page, "heard")).to_have_text(re.compile(r"Heard so far: 1\d%"))
     keep_picture(page, "modality-listen-dark")
+    # On a slow computer the sound falls behind the page's clock, and must still play to its end.
+    page.evaluate(
+        "() => { const now = performance.now.bind(performance); performance.now = () => 2 * now() }"
+    )
     listen(page)
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", level=1)).to_contain_text("No work is left")

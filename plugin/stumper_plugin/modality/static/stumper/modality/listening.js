@@ -2,6 +2,18 @@
 const ENOUGH = 0.95;
 const MOMENT_SECONDS = 0.25;
 
+const waveform = () => window.Htx.annotationStore.selected.names.get("audio")._ws;
+
+// Label Studio's player stops by the page's clock, which cuts off the end of a sound that ran late.
+function keepTimeBy(audio) {
+  const { player } = waveform();
+  player.updateCurrentTime = (atEnd) => {
+    player.time = audio.currentTime;
+    player.timestamp = performance.now();
+    Object.getPrototypeOf(player).updateCurrentTime.call(player, atEnd);
+  };
+}
+
 /**
  * Follows how much of the clip has really been played. Jumping to its end does not count.
  * @param {import("../panel.js").Panel} panel
@@ -20,7 +32,9 @@ export function requireListening(panel) {
     if (heard >= ENOUGH) panel.say("");
   }
 
-  // The event does not bubble, so it is caught on its way down.
+  // These events do not bubble, so they are caught on their way down.
+  const early = { capture: true, signal: panel.signal };
+  document.addEventListener("play", ({ target }) => isOurs(target) && keepTimeBy(target), early);
   document.addEventListener(
     "timeupdate",
     ({ target: audio }) => {
@@ -31,13 +45,13 @@ export function requireListening(panel) {
       heard = audio.duration - seconds < MOMENT_SECONDS ? 1 : Math.max(heard, seconds / audio.duration);
       show();
     },
-    { capture: true, signal: panel.signal },
+    early,
   );
   let retry;
   function playOrPause() {
     clearTimeout(retry);
     if (panel.signal.aborted) return;
-    const player = window.Htx.annotationStore.selected.names.get("audio")._ws;
+    const player = waveform();
     // A quick listener presses P before the clip has arrived.
     if (!player?.loaded) retry = setTimeout(playOrPause, 100);
     else if (player.playing) player.pause();
