@@ -90,6 +90,9 @@ class Home:
         """The weights of a masked model's two halves, and what was encoded to train them."""
         return self.path / "runs" / run_id
 
+    def weights(self, run_id: str, half: str) -> Path:
+        return self.run(run_id) / f"{half}.safetensors"
+
     def forests(self, digest: str) -> Path:
         return self.path / "forests" / f"{digest}.json"
 

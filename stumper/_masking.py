@@ -1,10 +1,11 @@
 """One chunk of a masked model's run: what a worker asks the model's process to do."""
 
 from typing import Literal
+from uuid import UUID
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from stumper._instances import SourceKind
+from stumper._instances import Digest, SourceKind
 from stumper._rules.modalities import Modality
 from stumper._settings import Encoders, ModalitySettings
 
@@ -13,6 +14,7 @@ STEPS: tuple[Step, ...] = ("encode", "fit", "score")
 # The built-in models, which are fine-tuned on each half. Any other is used as it is.
 TRAINED = ("fusion", "joint")
 UNTRAINED = ""
+LIVE = "masked:"
 
 
 class Recipe(BaseModel):
@@ -28,7 +30,7 @@ class Recipe(BaseModel):
 
 class Asked(BaseModel):
     id: int
-    sources: dict[SourceKind, str]
+    sources: dict[SourceKind, Digest]
     start: float
     end: float | None
     text: str
@@ -50,3 +52,18 @@ class Chunk(BaseModel):
 
 def recipe_of(settings: ModalitySettings) -> Recipe:
     return Recipe(**{name: getattr(settings, name) for name in Recipe.model_fields})
+
+
+class LiveQuestion(BaseModel):
+    """What the ML backend scores at once. Files are named by digests and ids, never by paths."""
+
+    model: str
+    run: UUID | None
+    half: Literal["", "first half", "second half"]
+    asked: Asked
+    wait_seconds: float = Field(gt=0, le=600)
+
+
+def live_name(recipe: Recipe) -> str:
+    """The name under which the ML backend loads a masked model."""
+    return LIVE + recipe.model_dump_json()

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
@@ -10,10 +11,11 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from stumper._crowd_settings import Pay, Quality, Recruit
 from stumper._errors import InputError
+from stumper._instances import MAX_OPTIONS
 from stumper._model_names import DEFAULT_POOL, FLAN_T5, SIGLIP, SMOLVLM, WHISPER
 from stumper._rules import confirm, filtering
 from stumper._rules.answers import scaled
-from stumper._rules.modalities import VERBS, Modality
+from stumper._rules.modalities import VERBS, Modality, Subset, subsets
 from stumper._validation import OPEN, Percent, Strict, validate
 
 Count = Annotated[int, Field(ge=1, le=100)]
@@ -35,6 +37,7 @@ ADJUSTABLE = frozenset(
         "train_on",
         "train_size",
         "sensitive_size",
+        "questions",
         "consent",
         "recruit",
         "quality",
@@ -87,6 +90,9 @@ class TrainingSettings(Strict):
     max_forgetting: Percent = 10
     min_train: int = Field(default=8, ge=1)
     min_val: int = Field(default=1, ge=1)
+    perturbation: float = Field(default=0.05, gt=0, le=1)
+    perturbation_steps: int = Field(default=2, ge=1, le=10)
+    random_image_weight: float = Field(default=1, gt=0, le=100)
 
 
 class AdversarialSettings(StudySettings):
@@ -152,13 +158,10 @@ class Encoders(Strict):
     joint: str = Field(default=SMOLVLM, min_length=1)
 
 
-class ModalitySettings(StudySettings):
-    kind: Literal["modality"]
+class ClipSettings(StudySettings):
+    """For studies in which groups answer questions on clips, each with its own modalities."""
+
     modalities: list[Modality] = Field(default=list(VERBS), min_length=1)
-    question_only: bool = False
-    sample_size: int = Field(default=500, ge=1, le=10**6)
-    ood: Annotated[OutOfDistribution | None, OPEN] = None
-    split: Shares = Shares(train=75, val=15, test=10)
     frames: int = Field(default=9, ge=1, le=36)
     folder_fps: float = Field(default=3, gt=0, le=120)
     votes: Count = 5
@@ -166,12 +169,6 @@ class ModalitySettings(StudySettings):
     early_stopping: bool = True
     fully_voted: Percent = 10
     max_replacements: int = Field(default=5, ge=0, le=100)
-    escalate_above: Percent = 10
-    model: str = Field(default="fusion", min_length=1, max_length=500)
-    encoders: Encoders = Encoders()
-    train_on: Annotated[Selection | None, OPEN] = None
-    train_size: int = Field(default=2000, ge=0, le=10**6)
-    sensitive_size: int = Field(default=50, ge=0, le=10**4)
 
     @field_validator("modalities", mode="before")
     @classmethod
@@ -188,8 +185,62 @@ class ModalitySettings(StudySettings):
             )
         return self
 
+    @property
+    @abstractmethod
+    def tiers(self) -> dict[Subset, int]:
+        """What each group is shown. A person has one group at each tier."""
 
-KINDS: dict[str, type[StudySettings]] = {"adversarial": AdversarialSettings, "modality": ModalitySettings}
+
+class ModalitySettings(ClipSettings):
+    kind: Literal["modality"]
+    question_only: bool = False
+    sample_size: int = Field(default=500, ge=1, le=10**6)
+    ood: Annotated[OutOfDistribution | None, OPEN] = None
+    split: Shares = Shares(train=75, val=15, test=10)
+    escalate_above: Percent = 10
+    model: str = Field(default="fusion", min_length=1, max_length=500)
+    encoders: Encoders = Encoders()
+    train_on: Annotated[Selection | None, OPEN] = None
+    train_size: int = Field(default=2000, ge=0, le=10**6)
+    sensitive_size: int = Field(default=50, ge=0, le=10**4)
+
+    @property
+    def tiers(self) -> dict[Subset, int]:
+        sizes = [1, *[0] * self.question_only, *range(2, len(self.modalities) + 1)]
+        return {subset: size or 1 for size in sizes for subset in subsets(self.modalities, size)}
+
+
+class MultimodalSettings(ClipSettings):
+    kind: Literal["multimodal"]
+    source: str = Field(min_length=1, max_length=40, pattern=r"^[^\x00]*$")
+    questions: int = Field(default=150, ge=1, le=10**4)
+    options: int = Field(default=5, ge=2, le=MAX_OPTIONS)
+    tries: Count = 10
+    qualifying_questions: int = Field(default=10, ge=0, le=100)
+    qualifying_kept: int = Field(default=6, ge=0)
+    model_timeout_seconds: float = Field(default=60, gt=0, le=120)
+
+    @model_validator(mode="after")
+    def _fit_the_qualification(self) -> Self:
+        if "qualifying_kept" not in self.model_fields_set:
+            self.qualifying_kept = scaled(self.qualifying_kept, self.qualifying_questions)
+        if self.qualifying_kept > self.qualifying_questions:
+            raise ValueError(
+                f"qualifying_kept is {self.qualifying_kept}, "
+                f"but there are only {self.qualifying_questions} qualifying questions"
+            )
+        return self
+
+    @property
+    def tiers(self) -> dict[Subset, int]:
+        return dict.fromkeys([*subsets(self.modalities, 1), frozenset(self.modalities)], 1)
+
+
+KINDS: dict[str, type[StudySettings]] = {
+    "adversarial": AdversarialSettings,
+    "modality": ModalitySettings,
+    "multimodal": MultimodalSettings,
+}
 
 
 def parse_settings(values: object, where: str = "study") -> StudySettings:

@@ -7,5 +7,6 @@ INSTALLED_APPS = [
     "stumper_plugin.crowd",
     "stumper_plugin.adversarial",
     "stumper_plugin.modality",
+    "stumper_plugin.multimodal",
 ]
 STUMPER_BACKEND_URL = STUMPER_BACKEND_SECRET = STUMPER_PUBLIC_URL = STUMPER_REDIS_URL = ""

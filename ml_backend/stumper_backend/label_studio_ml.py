@@ -12,6 +12,7 @@ from stumper._model_names import BLIP
 from stumper._models import anchored, cache_bytes
 from stumper_backend.engine.pool import Loader, Pool
 from stumper_backend.engine.runner import Runner
+from stumper_backend.models.interface import Model
 from stumper_backend.studio import predictions
 from stumper_backend.studio.label_config import blanks_in
 from stumper_backend.studio.media import Media
@@ -20,7 +21,7 @@ __all__ = ["StumperModel"]
 
 
 @cache
-def _shared() -> tuple[Pool, Runner, Media]:
+def _shared() -> tuple[Pool[Model], Runner, Media]:
     """That server builds a new object at every /setup, so the weights are kept outside it."""
     return Pool(Loader()), Runner(cache_bytes()), Media.from_environment()
 

@@ -1,9 +1,11 @@
 """Calls to the ML backend, which may have several replicas."""
 
 import hashlib
+import logging
 import socket
 import threading
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
@@ -12,6 +14,10 @@ from django.conf import settings
 
 from stumper import InputError, ServerError
 from stumper._http import client_for
+from stumper._masking import LIVE, LiveQuestion
+from stumper_plugin.errors import Refused
+
+logger = logging.getLogger(__name__)
 
 
 class ModelTooSlow(Exception):
@@ -100,20 +106,60 @@ def keep(models: list[str]) -> None:
     _to_all("/keep", {"models": models})
 
 
-def prepare(models: list[str], image: str) -> None:
-    """Has an image encoded before its first question. Nothing waits for that, or depends on it."""
+def in_passing(call: Callable[[], object]) -> None:
+    """Nothing waits for it, or depends on it."""
 
     def send() -> None:
         with suppress(ServerError, ModelTooSlow):
-            _to_one(image, "/prepare", {"models": models, "image": image}, timeout=2)
+            call()
 
     threading.Thread(target=send, daemon=True).start()
+
+
+def prepare(models: list[str], image: str) -> None:
+    """Has an image encoded before its first question."""
+    in_passing(lambda: _to_one(image, "/prepare", {"models": models, "image": image}, timeout=2))
 
 
 def answer(model: str, image: str, question: str, timeout: float) -> dict[str, Any]:
     """Returns the `answer` and the `model_version` that gave it."""
     body = {"model": model, "image": image, "question": question, "wait_seconds": timeout}
     return _to_one(image, "/answer", body, timeout)
+
+
+def masks(sent: LiveQuestion) -> dict[str, Any]:
+    """Returns the `probabilities` under every mask, and the `model_version` that gave them."""
+    span = f"{sorted(sent.asked.sources.values())} {sent.asked.start}"
+    return _to_one(span, "/masks", sent.model_dump(mode="json"), sent.wait_seconds)
+
+
+@contextmanager
+def for_a_try(model: str) -> Iterator[None]:
+    """Turns a model's failure into what its writer is told."""
+    try:
+        yield
+        return
+    except ModelTooSlow:
+        problem = "The model is taking too long."
+    except ServerError as error:
+        logger.error("No answer from %s: %s", model, error)
+        problem = "The model is not available right now."
+    raise Refused(503, "no_answer", f"{problem} That did not cost you a try. Please ask again in a moment.")
+
+
+def model_warnings(models: list[str]) -> list[str]:
+    warnings = []
+    for model in models:
+        try:
+            if not loaded_version(model):
+                warnings.append(
+                    f"The {'masked model' if model.startswith(LIVE) else f'model {model}'} is still loading."
+                )
+        except InputError as error:
+            warnings.append(f"Writers get no answers: {error}")
+        except ServerError as error:
+            return [f"Writers get no answers: {error}."]
+    return warnings
 
 
 def pre_annotations(forests: str, tasks: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -1,16 +1,16 @@
 """What a kind of study supplies. Each kind is a Django app with `kind`, `urls` and `manager_api` modules."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 from pydantic import BaseModel
 
-from stumper._plans import Plan, Result
+from stumper._plans import Plan, Result, Task
 from stumper._rules.estimate import Workload
 from stumper._settings import StudySettings
 from stumper_plugin.crowd.contract import Board, Checker
@@ -41,6 +41,10 @@ class StageRules(ABC):
     template: str
     # What a submission may hold, by the names of the label config's controls.
     form: type[BaseModel]
+    # Its work belongs to no round, and need never happen.
+    apart = False
+    # People qualify here by what others make of their work, and not on checks.
+    qualifies_by_work = False
     shows_predictions = False
     has_checks = False
     # Whether its form has the box `seen_before`.
@@ -86,35 +90,32 @@ class StageRules(ABC):
         """Does what follows from an item's votes so far. Changes nothing when run again."""
 
 
-class Trainer(ABC):
-    """The long jobs of a kind that trains models."""
+class Planner(NamedTuple):
+    """How the long jobs of one purpose are done."""
 
-    @abstractmethod
-    def train(self, study: Study) -> Job:
-        """Queues the training that a manager asks for."""
-
-    @abstractmethod
-    def plan(self, job: Job) -> Plan:
-        """What a job is to do, with all the data that it needs."""
-
-    @abstractmethod
-    def about_to_serve(self, job: Job, plan: Plan, number: int, result: Result) -> str | None:
-        """The model that the backend must load before this task's result is recorded."""
-
-    @abstractmethod
-    def record(self, job: Job, plan: Plan, results: list[Result]) -> list[dict[str, Any]]:
-        """Stores a job's results, and says what came of them: each has an `outcome` and a `detail`."""
+    # What a job is to do, with all the data that it needs.
+    plan: Callable[[Job], Plan]
+    # Stores a job's results, and says what came of them: each has an `outcome` and a `detail`.
+    record: Callable[[Job, Plan, list[Result]], list[dict[str, Any]]]
+    # The model that the backend must load before a task's result is recorded.
+    about_to_serve: Callable[[Job, Plan, Task, Result], str | None] = lambda *_: None
 
 
 class Kind(ABC):
-    trainer: Trainer | None = None
+    planners: Mapping[str, Planner] = {}
+    # Whether it has a `train` of its own.
+    retrains = False
     checker: Checker
     board: Board
 
     @abstractmethod
     def stages(self, settings: StudySettings) -> Sequence[StageRules]: ...
 
-    def models_of(self, settings: StudySettings) -> list[str]:
+    def complete(self, settings: StudySettings, others: QuerySet[Study]) -> None:
+        """Fills in the settings that follow from another of the manager's studies."""
+        return
+
+    def models_of(self, settings: StudySettings, others: QuerySet[Study]) -> list[str]:
         """The models that must load before the study is created."""
         return []
 
@@ -137,6 +138,16 @@ class Kind(ABC):
     def place(self, annotator: Annotator) -> None:
         """Runs before work is sought for a person."""
         return
+
+    def progress(self, annotator: Annotator) -> list[str]:
+        """What a person is told beside their tasks and earnings."""
+        return []
+
+    def train(self, study: Study) -> Job:
+        """Queues the training that a manager asks for."""
+        raise Refused(
+            409, "other_kind", f"{study.name} is a {study.settings.kind} study, and has no models to retrain"
+        )
 
     def groups(self, study: Study) -> dict[int, list[str]]:
         """The stages that people with no role have been placed in."""
@@ -185,9 +196,9 @@ class Kind(ABC):
     def expects_more(self, round: Round) -> bool:
         """Whether items are about to join a round, which must then not end."""
 
-    @abstractmethod
     def on_round_end(self, round: Round) -> None:
         """Runs once, in the transaction that ends the round."""
+        return
 
     @abstractmethod
     def overview(self, study: Study) -> dict[str, Any]:
@@ -216,9 +227,5 @@ def rules_of(stage: Stage) -> StageRules:
     return next(rules for rules in kind_of(settings).stages(settings) if rules.name == stage.name)
 
 
-def trainer_of(study: Study) -> Trainer:
-    if (trainer := kind_of(study.settings).trainer) is None:
-        raise Refused(
-            409, "other_kind", f"{study.name} is a {study.settings.kind} study, and has no models to retrain"
-        )
-    return trainer
+def planner_of(job: Job) -> Planner:
+    return kind_of(job.study.settings).planners[job.purpose]

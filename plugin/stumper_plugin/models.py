@@ -82,6 +82,8 @@ class Stage(models.Model):
     study = models.ForeignKey(Study, models.PROTECT, related_name="stages")
     name = models.CharField(max_length=40)
     position = models.PositiveSmallIntegerField()
+    # Its work belongs to no round.
+    apart = models.BooleanField(default=False)
     project_id = models.IntegerField(unique=True)
 
     class Meta:
@@ -354,7 +356,7 @@ class Job(models.Model):
 
     uid = models.UUIDField(default=uuid.uuid4, unique=True)
     study = models.ForeignKey(Study, models.PROTECT, related_name="jobs")
-    round = models.ForeignKey(Round, models.PROTECT, related_name="jobs")
+    round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="jobs")
     purpose = models.CharField(max_length=20)
     options = models.JSONField(default=dict)
     # The next round waits for it.
@@ -376,6 +378,11 @@ class Job(models.Model):
                 name="stumper_one_job",
             )
         ]
+
+    @property
+    def through_round(self) -> int:
+        """The last round whose data it takes, or 0 if rounds have no part in it."""
+        return self.round.number if self.round else 0
 
 
 class Report(models.Model):

@@ -11,7 +11,7 @@ from stumper._cli.output import err
 from stumper._errors import InputError, StumperError
 
 app = typer.Typer(
-    help="Adversarial and modality crowd studies of vision models, in Label Studio.",
+    help="Adversarial, modality and multimodal crowd studies of vision models, in Label Studio.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

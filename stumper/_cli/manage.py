@@ -28,12 +28,13 @@ def create(
 
     settings, client = read_study_file(file), stumper.Stumper()
     loading = "Loading the study's models (a download the first time)"
-    with step(err, loading if settings.kind == "adversarial" else "Creating the study"):
-        study = client.create(settings.model_dump())
+    with step(err, "Creating the study" if settings.kind == "modality" else loading):
+        study = client.create(file)
+    following = "invite --role write" if settings.kind == "multimodal" else "add"
     show(
         study.settings,
         as_json,
-        lambda _: output.out.print(f"The study {study.name} is ready for `stumper add`."),
+        lambda _: output.out.print(f"The study {study.name} is ready for `stumper {following}`."),
     )
 
 
@@ -120,15 +121,13 @@ def status(
 
 def advance(
     study: Name,
-    stage: Annotated[
-        str | None, typer.Option(help="In an adversarial study, close only write or verify.")
-    ] = None,
+    stage: Annotated[str | None, typer.Option(help="Close only this stage, such as write or verify.")] = None,
     round: Annotated[int | None, typer.Option(help="Close it only in this round.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be left out.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Close work early: writing and then verification, or all groups of a modality round."""
+    """Close work early: writing and then its checking, or all groups of a modality round."""
     found = find_study(study)
     if sys.stdin.isatty() and not (yes or dry_run or as_json):
         plan = found.advance(stage=stage, round=round, dry_run=True)
@@ -145,7 +144,7 @@ def export(
     out: Annotated[Path | None, typer.Option(help="The folder to write; STUDY-export without it.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write the data set: in VQA v2's form, or as votes and labels."""
+    """Write the data set: in VQA v2's form, as votes and labels, or in TVQA's form."""
     found = find_study(study)
     with progress_bar(err, "Exporting") as progress:
         result = found.export(out or Path(f"{study}-export"), progress=progress)

@@ -55,24 +55,13 @@ def status(study: Result, annotators: str) -> None:
     if study["cuts_due"]:
         out.print(f"Questions waiting for a worker to cut their media: {study['cuts_due']}.")
     if study["rounds"]:
-        last = study["rounds"][-1]
-        out.print(f"Round {last['number']}, {'finished' if last['finished'] else 'running'}")
-        columns = ("name", "people", "votes", "seen_before", "solvable", "unsolvable", "pending", "filtered")
-        table(
-            ["Group", *(name.replace("_", "\n").capitalize() for name in columns[1:])],
-            [[group[name] for name in columns] for group in study["groups"]],
-        )
+        groups(study)
         out.print(
             f"Random questions solved by a single modality: {study['solved_alone']}. "
             f"By none: {study['unsolved_alone']}. "
             f"Without a label in every modality: {study['unknown_alone']}."
         )
-    for each in study["thresholds"]:
-        out.print(
-            f"Solvable means {each['correct']} of {each['votes']} right for "
-            f"{_some(each['questions'], 'question')} with {each['options']} options. "
-            f"Guessing reaches that {each['chance']:.1%} of the time."
-        )
+    thresholds(study)
     for each in study["absent"][:_MOST_CAUSES]:
         out.print(
             f"No {each['modality']} for {_some(each['questions'], 'question')}, such as on "
@@ -81,6 +70,25 @@ def status(study: Result, annotators: str) -> None:
     if len(study["absent"]) > _MOST_CAUSES:
         out.print("Media are missing for further causes, which --json lists.")
     _extension(study)
+
+
+def groups(study: Result) -> None:
+    last = study["rounds"][-1]
+    out.print(f"Round {last['number']}, {'finished' if last['finished'] else 'running'}")
+    columns = ("name", "people", "votes", "seen_before", "solvable", "unsolvable", "pending", "filtered")
+    table(
+        ["Group", *(name.replace("_", "\n").capitalize() for name in columns[1:])],
+        [[group[name] for name in columns] for group in study["groups"]],
+    )
+
+
+def thresholds(study: Result) -> None:
+    for each in study["thresholds"]:
+        out.print(
+            f"Solvable means {each['correct']} of {each['votes']} right for "
+            f"{_some(each['questions'], 'question')} with {each['options']} options. "
+            f"Guessing reaches that {each['chance']:.1%} of the time."
+        )
 
 
 def _extension(found: Result) -> None:

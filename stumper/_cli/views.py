@@ -52,7 +52,7 @@ def closing(result: Result, settings: Result, *, done: bool) -> str:
         + (
             "That ends the round. Answers that come later are kept."
             if result["ends_round"]
-            else "The round ends once its claims are verified, or when you run this again."
+            else "The round ends once what was written is checked, or when you run this again."
         )
         + f"\n{of(settings).afterwards(settings)}"
     )

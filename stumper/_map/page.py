@@ -6,7 +6,7 @@ from typing import Any
 from stumper._map import plots
 from stumper._map.evidence import FOLDS
 from stumper._report import plots as common
-from stumper._report.tables import Row, Table
+from stumper._report.tables import Row, Table, in_percent
 from stumper._report.templates import template
 from stumper._rules.intervals import Estimate
 from stumper._rules.shares import FEWEST_OF_EACH
@@ -15,7 +15,7 @@ _LISTED = 15
 
 
 def render(name: str, summary: dict[str, Any], tables: dict[str, Table], listed: Table) -> str:
-    rows = {title: list(map(_in_percent, table.rows)) for title, table in tables.items()}
+    rows = {title: list(map(in_percent, table.rows)) for title, table in tables.items()}
     accuracy: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for row in rows["accuracy"]:
         accuracy[row["labels"]][row["questions"]].append(row)
@@ -33,13 +33,6 @@ def render(name: str, summary: dict[str, Any], tables: dict[str, Table], listed:
             "training_size": _curve(rows["training_size"]),
         },
     )
-
-
-def _in_percent(row: Row) -> Row:
-    return {
-        key: Estimate(*(each and 100 * each for each in value)) if isinstance(value, Estimate) else value
-        for key, value in row.items()
-    }
 
 
 def _shares(tables: dict[str, list[Row]]) -> str:

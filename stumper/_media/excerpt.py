@@ -10,8 +10,9 @@ from PIL import Image
 
 from stumper._errors import InputError
 from stumper._instances import Line, SourceKind, StoredLines
-from stumper._media.frames import frames_of_folder, frames_of_video
-from stumper._media.sound import Sound, samples_of, sound_of
+from stumper._media.frames import frames_of_folder, frames_of_video, playing_folder, playing_video
+from stumper._media.sound import RATE, Sound, samples_of, sound_of
+from stumper._media.video import FRAME_RATE, Video, video_of
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,13 @@ class Excerpt:
         if "video" in self.sources:
             return frames_of_video(path, self.start, self.end, count)
         return frames_of_folder(path, self.start, self.end, count, folder_fps)
+
+    def video(self, folder_fps: float, with_sound: bool) -> Video:
+        path, span = self._source("video", "frames"), (self.start, self.end)
+        samples = samples_of(self._source("audio", "video"), *span, RATE) if with_sound else None
+        if "video" in self.sources:
+            return video_of(playing_video(path, *span, FRAME_RATE), FRAME_RATE, samples)
+        return video_of(playing_folder(path, *span, folder_fps), folder_fps, samples)
 
     def sound(self) -> Sound:
         return sound_of(self._source("audio", "video"), self.start, self.end)

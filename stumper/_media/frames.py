@@ -1,5 +1,6 @@
 """Evenly spaced frames, upright and in their true proportions."""
 
+from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
@@ -14,6 +15,7 @@ from stumper._formats.images import clean_image
 from stumper._media.container import duration, opened, origin, seek, within
 
 MOST_PIXELS_A_SIDE = 768
+MOST_SECONDS_TO_PLAY = 180
 _MOST_PIXELS = 8192 * 4320
 _SEEK_BEYOND_SECONDS = 5
 
@@ -25,24 +27,34 @@ def moments(start: float, end: float, count: int) -> list[float]:
 
 def frames_of_video(path: Path, start: float, end: float | None, count: int) -> list[Image.Image]:
     with opened(path) as container:
-        # A cover picture is a video stream too.
-        streams = [
-            each for each in container.streams.video if not each.disposition & Disposition.attached_pic
-        ]
-        if not streams:
-            raise InputError("the file has no video track")
-        if (size := streams[0].codec_context).width * size.height > _MOST_PIXELS:
-            raise InputError(
-                f"its picture has {size.width} by {size.height} pixels, which is more than 8K video"
-            )
-        reader = _Reader(container, streams[0])
+        reader = _Reader(container)
         end = within(start, end, duration(container))
         frames = [reader.at(moment) for moment in moments(start, end, count)]
         if reader.ended_at is not None:
             # The picture stops before the sound does, or the file is cut short.
-            end, reader = within(start, end, reader.ended_at), _Reader(container, streams[0])
+            end, reader = within(start, end, reader.ended_at), _Reader(container)
             frames = [reader.at(moment) for moment in moments(start, end, count)]
         return frames
+
+
+def playing_video(path: Path, start: float, end: float | None, rate: float) -> Iterator[Image.Image]:
+    """That many frames a second."""
+    with opened(path) as container:
+        reader, end = _Reader(container), within(start, end, duration(container))
+        yield from map(reader.at, _playing(start, end, rate))
+
+
+def playing_folder(path: Path, start: float, end: float | None, per_second: float) -> Iterator[Image.Image]:
+    with ZipFile(path) as archive:
+        names = archive.namelist()
+        for moment in _playing(start, within(start, end, len(names) / per_second), per_second):
+            yield _from_archive(archive, names[int(moment * per_second)])
+
+
+def _playing(start: float, end: float, rate: float) -> list[float]:
+    if end - start > MOST_SECONDS_TO_PLAY:
+        raise InputError(f"the time span is longer than {MOST_SECONDS_TO_PLAY // 60} minutes")
+    return moments(start, end, max(1, round((end - start) * rate)))
 
 
 def frames_of_folder(
@@ -54,16 +66,30 @@ def frames_of_folder(
             names = archive.namelist()
             end = within(start, end, len(names) / per_second)
             chosen = dict.fromkeys(names[int(moment * per_second)] for moment in moments(start, end, count))
-            return [_small(Image.open(BytesIO(clean_image(archive.read(name)).data))) for name in chosen]
+            return [_from_archive(archive, name) for name in chosen]
     except (BadZipFile, InputError) as error:
         raise InputError(f"in the folder of frames, {error}") from None
+
+
+def _from_archive(archive: ZipFile, name: str) -> Image.Image:
+    return _small(Image.open(BytesIO(clean_image(archive.read(name)).data)))
+
+
+def _picture_of(container: InputContainer) -> VideoStream:
+    # A cover picture is a video stream too.
+    streams = [each for each in container.streams.video if not each.disposition & Disposition.attached_pic]
+    if not streams:
+        raise InputError("the file has no video track")
+    if (size := streams[0].codec_context).width * size.height > _MOST_PIXELS:
+        raise InputError(f"its picture has {size.width} by {size.height} pixels, which is more than 8K video")
+    return streams[0]
 
 
 class _Reader:
     """Gives the frame that is on screen at each of a rising series of moments."""
 
-    def __init__(self, container: InputContainer, stream: VideoStream) -> None:
-        self._container, self._stream = container, stream
+    def __init__(self, container: InputContainer) -> None:
+        self._container, self._stream = container, _picture_of(container)
         self._shown: VideoFrame | None = None
         self._next: VideoFrame | None = None
         self.ended_at: float | None = None

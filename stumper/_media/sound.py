@@ -72,12 +72,16 @@ def _decode(container: InputContainer, start: float, end: float, rate: int) -> S
     return samples[:, : max(0, filled or 0)]
 
 
+def as_frame(samples: Samples) -> av.AudioFrame:
+    frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples), "s16p", "stereo")
+    frame.rate, frame.pts = RATE, 0
+    return frame
+
+
 def _encode(samples: Samples) -> bytes:
     file = BytesIO()
     with av.open(file, "w", format="mp3") as container:
         stream = container.add_stream("mp3", RATE, layout="stereo", bit_rate=128_000)
         assert isinstance(stream, av.AudioStream)
-        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples), "s16p", "stereo")
-        frame.rate, frame.pts = RATE, 0
-        container.mux([*stream.encode(frame), *stream.encode(None)])
+        container.mux([*stream.encode(as_frame(samples)), *stream.encode(None)])
     return file.getvalue()

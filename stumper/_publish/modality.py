@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from stumper._publish.data import Column, Data, Row
 from stumper._sdk.api import Api
 
+PAPER = "Madvil, Bitton and Schwartz, *Read, Look or Listen?* (2023)"
 _SPLITS = {"val": "validation"}
 _COLUMNS = [
     Column("id", "string", "The question's id in its data set."),
@@ -17,7 +18,7 @@ _COLUMNS = [
     Column("sample", "string", "random, sensitive or ood. Only the random ones stand for the data set."),
     Column("simulated", "bool", "Whether a simulated annotator voted on it."),
 ]
-_MEDIA = {
+MEDIA = {
     "image": Column("frames", "image", "The strip of frames that lookers saw."),
     "text": Column("subtitles", "string", "The lines that readers saw.", True),
     "audio": Column("audio", "audio", "The MP3 that listeners heard."),
@@ -26,7 +27,7 @@ _MEDIA = {
 
 def read(api: Api, study: str, settings: Row, status: Row, media: bool) -> Data:
     groups = [each for each in status["groups"] if each["solvable"] + each["unsolvable"]]
-    columns = _COLUMNS + [_MEDIA[name] for name in settings["modalities"] if media]
+    columns = _COLUMNS + [MEDIA[name] for name in settings["modalities"] if media]
     for group in groups:
         key, who = _suffix(group["modality"]), f"the {group['name']} group"
         columns += [
@@ -38,13 +39,13 @@ def read(api: Api, study: str, settings: Row, status: Row, media: bool) -> Data:
     def rows() -> Iterator[tuple[str, Row]]:
         for record in api.pages(study + "records/"):
             if any(each["solvable"] is not None for each in record["ballots"]):
-                cuts = _cuts(api, study, record["id"]) if media else {}
+                cuts = cuts_of(api, study, record["id"]) if media else {}
                 yield _SPLITS.get(record["split"], record["split"]), _row(record) | cuts
 
     return Data(
         summary="Multiple-choice questions on video clips, labelled with the modalities that solve each.",
         task="video-text-to-text",
-        paper="Madvil, Bitton and Schwartz, *Read, Look or Listen?* (2023)",
+        paper=PAPER,
         columns=columns,
         rows=rows(),
         order="clip",
@@ -66,13 +67,22 @@ def _row(record: Row) -> Row:
     return record | labels | {"id": record["key"], "simulated": any(each["simulated"] for each in votes)}
 
 
-def _cuts(api: Api, study: str, instance: int) -> Row:
+def cuts_of(api: Api, study: str, instance: int) -> Row:
     parts = api.get(f"{study}cuts/{instance}/")
-    cuts: Row = {_MEDIA[name].name: f"cuts/{instance}/{name}/" for name in parts.keys() - {"text"}}
+    cuts: Row = {MEDIA[name].name: f"cuts/{instance}/{name}/" for name in parts.keys() - {"text"}}
     if "text" in parts:
         lines = parts["text"]["lines"]
         cuts["subtitles"] = [": ".join(filter(None, (each["speaker"], each["text"]))) for each in lines]
     return cuts
+
+
+def threshold_facts(status: Row) -> list[str]:
+    return [
+        f"With {each['options']} options, solvable means {each['correct']} right votes of "
+        f"{each['votes']}. "
+        f"Guessing reaches that {each['chance']:.1%} of the time."
+        for each in status["thresholds"]
+    ]
 
 
 def _facts(settings: Row, status: Row, groups: list[Row]) -> list[str]:
@@ -83,12 +93,7 @@ def _facts(settings: Row, status: Row, groups: list[Row]) -> list[str]:
         f"a model's dependence on one modality, and {sample['ood']:,} from another source. "
         f"Dropped by the manager: {status['dropped']}.",
         "Each group was shown only its own modalities, and nobody met a clip in two groups.",
-        *(
-            f"With {each['options']} options, solvable means {each['correct']} right votes of "
-            f"{each['votes']}. "
-            f"Guessing reaches that {each['chance']:.1%} of the time."
-            for each in status["thresholds"]
-        ),
+        *threshold_facts(status),
         *(
             ["A vote stopped once its label was certain, so most have fewer answers."]
             * settings["early_stopping"]

@@ -1,14 +1,12 @@
 """From what the server holds to the report's files."""
 
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from stumper._errors import InputError
-from stumper._formats.atomic import write_bytes
 from stumper._formats.vqa_export import Record
 from stumper._report import accuracy, collection, page
 from stumper._report.tables import Row, Table
+from stumper._report.writing import today, write_files
 from stumper._rules.training_data import Example
 
 
@@ -34,19 +32,12 @@ def write_report(
     }
     about = {
         "name": status["name"],
-        "date": f"{datetime.now(UTC):%Y-%m-%d}",
+        "date": today(),
         "rehearsal": status["rehearsal"],
         "simulated": sum(map(_is_simulated, records)),
         "too_little": evaluation["too_little"],
     }
-    paths = {name: out / "tables" / f"{name}.csv" for name in tables}
-    try:
-        for name, table in tables.items():
-            write_bytes(paths[name], table.marked(simulated=about["simulated"] > 0).as_csv())
-        write_bytes(out / "report.html", page.render(about, tables, versions).encode())
-    except OSError as error:
-        raise InputError(f"{out}: {error.strerror}") from None
-    return {"report": str(out / "report.html"), "tables": {name: str(path) for name, path in paths.items()}}
+    return write_files(out, page.render(about, tables, versions), tables, about["simulated"] > 0)
 
 
 def _is_simulated(record: Record) -> bool:

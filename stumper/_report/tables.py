@@ -34,3 +34,10 @@ def _headings(name: str) -> list[str]:
 
 def _cells(value: object) -> Iterable[object]:
     return value if isinstance(value, Estimate) else [value]
+
+
+def in_percent(row: Row) -> Row:
+    return {
+        key: Estimate(*(each and 100 * each for each in value)) if isinstance(value, Estimate) else value
+        for key, value in row.items()
+    }

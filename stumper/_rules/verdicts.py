@@ -36,7 +36,7 @@ def decide(
     """Returns each subset's verdict, and whether the gold answer is suspect. A trusted one never is."""
     solving = [len(subset) for subset, each in standings.items() if subset and each.poll.wins(gold)]
     verdicts = {
-        subset: _verdict(each, gold, needless=min(solving, default=len(subset)) < len(subset))
+        subset: verdict_of(each, gold, needless=min(solving, default=len(subset)) < len(subset))
         for subset, each in standings.items()
     }
     if solving or trusted:
@@ -53,7 +53,7 @@ def decide(
     return verdicts, False
 
 
-def _verdict(standing: Standing, gold: int, needless: bool) -> Verdict:
+def verdict_of(standing: Standing, gold: int, needless: bool) -> Verdict:
     poll = standing.poll
     solvable, least = poll.wins(gold), poll.votes_to_decide(gold)
     if needless:

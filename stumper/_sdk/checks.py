@@ -80,7 +80,7 @@ class Checks:
         """
         path, counts = Path(file), Counter(added=0, changed=0, duplicates=0)
         roots = [Path(each) for each in media] or [path.parent]
-        if self._settings["kind"] == "modality":
+        if self._settings["kind"] != "adversarial":
             problems = _add_clips(
                 self._api, self._path, self._settings, path, roots, checked(answers), counts
             )

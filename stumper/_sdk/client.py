@@ -54,7 +54,7 @@ class Stumper:
             settings = anchor_models(parse_settings(definition), Path())
         else:
             settings = read_study_file(Path(definition))
-        while self._api.post("studies/", settings.model_dump())["loading"]:
+        while self._api.post("studies/", settings.model_dump(exclude_unset=True))["loading"]:
             time.sleep(0.5)
         return self.study(settings.name)
 

@@ -1,7 +1,7 @@
 """A modality study's votes and labels. docs/modality.md describes the files."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -42,24 +42,31 @@ def write(
     for record in api.pages(study + "records/"):
         instances.append(as_instance(record))
         progress(len(instances), sum(status["sample"].values()))
-    write_bytes(out / "instances.jsonl", "".join(json.dumps(each) + "\n" for each in instances).encode())
+    write_lines(out / "instances.jsonl", instances)
     counts = {"instances": len(instances)}
-    with replacing(out / "probabilities.jsonl") as file:
-        file.writelines(json.dumps(row).encode() + b"\n" for row in probabilities(api, study))
+    write_lines(out / "probabilities.jsonl", probabilities(api, study))
     reviews = api.get(study + "reviews/")
     tables = {
-        "votes": (row for each in instances for row in _votes(each)),
+        "votes": (row for each in instances for row in votes_of(each)),
         "crowd_labels": labels(instances, reviews),
         "unlabelled": (row for each in instances for row in _unlabelled(each)),
         "reviews": reviews,
     }
-    for name, table in tables.items():
-        columns = _COLUMNS[name].split()
-        rows = [[_cell(row.get(column)) for column in columns] for row in table]
-        write_bytes(out / f"{name}.csv", as_csv(columns, rows))
-        counts[name] = len(rows)
+    counts |= {name: write_table(out, name, table) for name, table in tables.items()}
     running = status["cuts_due"] or not all(each["finished"] for each in status["rounds"])
     return {**counts, "finished": bool(status["rounds"]) and not running, "model": model_of(status)}
+
+
+def write_table(out: Path, name: str, table: Iterable[Row]) -> int:
+    columns = _COLUMNS[name].split()
+    rows = [[_cell(row.get(column)) for column in columns] for row in table]
+    write_bytes(out / f"{name}.csv", as_csv(columns, rows))
+    return len(rows)
+
+
+def write_lines(path: Path, rows: Iterable[Row]) -> None:
+    with replacing(path) as file:
+        file.writelines(json.dumps(row).encode() + b"\n" for row in rows)
 
 
 def model_of(status: Row) -> str | None:
@@ -79,7 +86,7 @@ def _cell(value: object) -> object:
     return int(value) if isinstance(value, bool) else value
 
 
-def _votes(instance: Row) -> Iterator[Row]:
+def votes_of(instance: Row) -> Iterator[Row]:
     for modality, label in instance["labels"].items():
         for vote in label["votes"]:
             names = {

@@ -58,3 +58,22 @@ def _evaluate(
         job = wait_for_job(api, study, reply["job"], watch)
         if reply["own"] or job["state"] == "cancelled":
             return job
+
+
+def report_multimodal(api: Api, study: str, out: Path, watch: Watcher) -> dict[str, Any]:
+    from stumper._report.multimodal import write_report
+
+    if not api.get(study + "records/"):
+        raise InputError("no question has been written yet, so there is nothing to report")
+    while (now := api.post(study + "scores/"))["left"]:
+        progress = {
+            "model": "the masked model",
+            "doing": "scoring",
+            "done": now["total"] - now["left"],
+            **now,
+        }
+        watch({"purpose": "report", "round": None, "state": "running", "progress": progress})
+    status, settings = api.get(study + "status/"), api.get(study)["settings"]
+    return write_report(
+        out, status, settings, list(api.pages(study + "records/")), api.get(study + "scores/")
+    )

@@ -19,8 +19,9 @@ from stumper._sdk.data_set import import_data_set, send_clips
 from stumper._sdk.export import export_study
 from stumper._sdk.modality_export import as_instance
 from stumper._sdk.payouts import write_payout
-from stumper._sdk.report import Watcher, report_study, wait_for_job
+from stumper._sdk.report import Watcher, report_multimodal, report_study, wait_for_job
 from stumper._sdk.upload import upload_images
+from stumper._simulation.authors import Authors
 from stumper._simulation.script import Script
 from stumper._simulation.viewers import Viewers
 from stumper._simulation.writers import Writers
@@ -76,6 +77,8 @@ class Study:
         `replace` first removes its questions, which is possible until the first invitation.
         """
         roots = [Path(path) for path in paths]
+        if self._kind == "multimodal":
+            raise InputError(f"{self.name} takes its scenes from {self.settings['source']}; add files there")
         if self._kind == "modality":
             return import_data_set(
                 self._api, self._path, self.settings, roots, checked(answers), replace, progress
@@ -265,12 +268,14 @@ class Study:
         """Writes report.html and its tables into a folder, after a job has evaluated what is new.
 
         `compare` also trains the verified-only and question-only models. `models` are evaluated too.
-        A modality study's report is its map, and needs no job.
+        A modality study's report is its map. Neither it nor a multimodal study's needs a job.
         """
         if compare or models:
             self._only_for("adversarial", "a comparison of models")
         if self._kind == "modality":
             return extending.report_map(self._api, self._path, Path(out))
+        if self._kind == "multimodal":
+            return report_multimodal(self._api, self._path, Path(out), watch)
         listed = [models] if isinstance(models, str) else list(models)
         return report_study(self._api, self._path, Path(out), compare, listed, wait, watch)
 
@@ -317,6 +322,8 @@ class Study:
             self._only_for("adversarial", "a replay")
         if self._kind == "modality":
             return Viewers(self, careless).rehearse(annotators, progress)
+        if self._kind == "multimodal":
+            return Authors(self, careless).rehearse(annotators, progress)
         if not self.status()["images"]:
             raise InputError(f"{self.name} has no images yet; add some first")
         script = Script(self.settings["seed"], improvise=questions is None)

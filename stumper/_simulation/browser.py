@@ -72,6 +72,10 @@ class Browser:
         seen = {"seen_before": {"choices": ["yes"]}} if seen_before else {}
         self.submit(task, option=place, answerable={"choices": ["yes" if answerable else "no"]}, **seen)
 
+    def draft(self, task: Task, question: str, right: str, distractors: list[str]) -> dict[str, Any]:
+        sent = {"question": question, "right": right, "distractors": distractors}
+        return self._post(f"/stumper/multimodal/tasks/{task['id']}/drafts", sent)
+
     def review(self, task: Task, solvable: dict[str, bool]) -> None:
         self.submit(task, **{name: {"choices": ["yes" if each else "no"]} for name, each in solvable.items()})
 

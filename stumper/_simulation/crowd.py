@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from stumper._sdk.study import Study
 
 _WAIT_FOR_WORKERS_SECONDS = 120
+_ASKS_OF_A_SLOW_MODEL = 10
 MOST_PEOPLE = 200
 # How often a careful one knows an answer that can be known.
 ACCURACY = 0.9
@@ -30,9 +31,9 @@ class Crowd(ABC):
         self._done: list[str] = []
         self._browsers: list[Browser] = []
 
-    def recruit(self, role: str | None) -> None:
+    def recruit(self, role: str | None, name: str = "") -> None:
         # The same names each time, so that a second run takes up the tasks that the first one held.
-        name = f"simulated-{len(self._browsers) + 1}"
+        name = name or f"simulated-{len(self._browsers) + 1}"
         [invited] = self._study._invite(names=[name], role=role, renew=True, simulated=True)
         self._browsers.append(Browser(invited["link"]))
         if 100 * (len(self._careless) + 1) <= self._careless_percent * len(self._browsers):
@@ -94,6 +95,20 @@ class Crowd(ABC):
             except Refusal as refusal:
                 if refusal.code != "gone":
                     raise
+
+
+def patiently(
+    ask: Callable[[], Task], stop: threading.Event, missed: Callable[[], None] = lambda: None
+) -> Task:
+    """Asks again while the model gives no answer."""
+    for _ in range(_ASKS_OF_A_SLOW_MODEL):
+        try:
+            return ask()
+        except Refusal as refusal:
+            if refusal.code != "no_answer" or stop.wait(1):
+                raise
+            missed()
+    raise ServerError("the model keeps failing to answer; see `stumper status` and the backend's log")
 
 
 def is_filling(status: dict[str, Any]) -> bool:

@@ -48,16 +48,16 @@ class Viewers(Crowd):
 
     def _do(self, browser: Browser, task: Task) -> str:
         record, accepted = self._behind(task)
-        seed, stage = self._study.settings["seed"], str(task["stumper"]["stage"])
+        stage = str(task["stumper"]["stage"])
         if record and stage == "review":
-            enough = _solving(record, seed)
+            enough = self._solving(record)
             browser.review(task, {name: {name} in enough for name in self._study.settings["modalities"]})
             return stage
         if record:
             shown = {modality for modality, verb in VERBS.items() if verb in stage.split("+")}
             luck, options = self._luck(browser, record["key"]), record["options"]
             solves, right = (
-                any(each <= shown for each in _solving(record, seed)),
+                any(each <= shown for each in self._solving(record)),
                 options[record["answer_in_file"]],
             )
         else:
@@ -73,13 +73,13 @@ class Viewers(Crowd):
         browser.choose(task, right if knows else luck.choice(options), answerable=solves, seen_before=seen)
         return stage
 
-
-def _solving(record: dict[str, Any], seed: int) -> list[set[str]]:
-    """The sets of modalities that are enough: those in the column `written_for`, or else made-up ones."""
-    if written := re.findall(r"[a-z+]+", record["columns"].get("written_for", "").lower()):
-        return [set(each.split("+")) for each in written]
-    alone = [{str(each)} for each in VERBS if is_drawn(seed, each, record["key"], _SOLVED_PERCENT)]
-    return alone or [{"image", "text"}, {"image", "audio"}]
+    def _solving(self, record: dict[str, Any]) -> list[set[str]]:
+        """The sets of modalities that are enough: those in the column `written_for`, or else made-up ones."""
+        if written := re.findall(r"[a-z+]+", record["columns"].get("written_for", "").lower()):
+            return [set(each.split("+")) for each in written]
+        seed = self._study.settings["seed"]
+        alone = [{str(each)} for each in VERBS if is_drawn(seed, each, record["key"], _SOLVED_PERCENT)]
+        return alone or [{"image", "text"}, {"image", "audio"}]
 
 
 def _awaited(status: dict[str, Any]) -> object:

@@ -4,16 +4,14 @@ from collections.abc import Callable, Sequence
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from stumper._errors import ServerError
 from stumper._rules.answers import Answer
 from stumper._simulation.browser import Browser, Refusal, Task
-from stumper._simulation.crowd import ACCURACY, MOST_PEOPLE, Crowd, is_filling
+from stumper._simulation.crowd import ACCURACY, MOST_PEOPLE, Crowd, is_filling, patiently
 from stumper._simulation.script import Line, Script
 
 if TYPE_CHECKING:
     from stumper._sdk.study import Study
 
-_ASKS_OF_A_SLOW_MODEL = 10
 _GUESSES = ("yes", "no", "0", "1", "2", "3", "4", "white", "red", "black")
 
 
@@ -96,16 +94,17 @@ class Writers(Crowd):
 
     def _ask(self, browser: Browser, task: Task, line: Line) -> dict[str, Any] | None:
         """Returns nothing for a question that has been asked before."""
-        for _ in range(_ASKS_OF_A_SLOW_MODEL):
-            try:
-                return dict(browser.ask(task, line.question)["attempts"][-1])
-            except Refusal as refusal:
-                if refusal.code == "repeated":
-                    return None
-                if refusal.code != "no_answer" or self._stop.wait(1):
-                    raise
-                self._unanswered.append(task["id"])
-        raise ServerError("the model keeps failing to answer; see `stumper status` and the backend's log")
+        try:
+            reply = patiently(
+                lambda: browser.ask(task, line.question),
+                self._stop,
+                lambda: self._unanswered.append(task["id"]),
+            )
+        except Refusal as refusal:
+            if refusal.code == "repeated":
+                return None
+            raise
+        return dict(reply["attempts"][-1])
 
 
 def _awaited(status: dict[str, Any], watch: Callable[[dict[str, Any]], None]) -> object:

@@ -16,7 +16,7 @@ from stumper._map.evidence import Evidence
 from stumper._map.stored import Forests, certainty, version_of
 from stumper._rules.masks import Floats, sensitivity
 from stumper_plugin import backend
-from stumper_plugin.modality.extend import inputs, refits, reviews, sensitive
+from stumper_plugin.modality.extend import inputs, refits, reviews, runs, sensitive
 from stumper_plugin.modality.models import ForestVersion, Instance, Refit
 from stumper_plugin.modality.study import settings_of
 from stumper_plugin.models import Study
@@ -53,7 +53,7 @@ def run(refit_id: int) -> None:
 
 
 def _carry_out(refit: Refit) -> None:
-    study = refit.study
+    study, run = refit.study, runs.in_use(refit.study)
     with ThreadPoolExecutor(1) as beside:
         fitting = beside.submit(_fit, study)
         while wait([fitting], timeout=2).not_done:
@@ -64,7 +64,7 @@ def _carry_out(refit: Refit) -> None:
         study.lock()
         facts = {"modalities": list(forests.forests), "not_yet": forests.not_yet}
         version, _ = ForestVersion.objects.get_or_create(study=study, digest=forests.digest, defaults=facts)
-        refits.change(refit, forests=version, doubtful=doubtful)
+        refits.change(refit, forests=version, doubtful=doubtful, run_uid=run and run.uid)
         sensitive.draw(study, ranked)
     _annotate(refit, forests.digest)
     refits.finish(refit)

@@ -1,18 +1,16 @@
 """Cuts an instance's time span out of its clip, once for each modality."""
 
 import logging
-from collections.abc import Callable
 from typing import Any
 
 from stumper import InputError
 from stumper._home import Home
 from stumper._media.excerpt import Excerpt
 from stumper._media.strip import film_strip
-from stumper._rules.modalities import Modality
 from stumper_plugin.file_store import store
 from stumper_plugin.modality import excerpts
 from stumper_plugin.modality.models import Instance
-from stumper_plugin.modality.study import settings_of
+from stumper_plugin.modality.study import clip_settings
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +21,8 @@ def run(instance_id: int) -> None:
     if (instance := excerpts.take(instance_id)) is None:
         return
     parts, missing = {}, {}
-    for modality in settings_of(instance.study).modalities:
+    wanted: list[str] = [*clip_settings(instance.study).modalities]
+    for modality in wanted + ["video"] * (instance.pool == Instance.SCENE and "image" in wanted):
         if modality in instance.parts:
             continue
         try:
@@ -45,7 +44,7 @@ def _excerpt(instance: Instance) -> Excerpt:
 
 
 def _image(instance: Instance) -> Part:
-    settings = settings_of(instance.study)
+    settings = clip_settings(instance.study)
     return {
         "file": store(film_strip(_excerpt(instance).frames(settings.frames, settings.folder_fps)), ".jpg")
     }
@@ -60,4 +59,10 @@ def _text(instance: Instance) -> Part:
     return {"lines": [{"speaker": line.speaker, "text": line.text} for line in _excerpt(instance).lines()]}
 
 
-_CUTTERS: dict[Modality, Callable[[Instance], Part]] = {"image": _image, "text": _text, "audio": _audio}
+def _video(instance: Instance) -> Part:
+    settings = clip_settings(instance.study)
+    video = _excerpt(instance).video(settings.folder_fps, "audio" in settings.modalities)
+    return {"file": store(video.mp4, ".mp4"), "seconds": video.seconds}
+
+
+_CUTTERS = {"image": _image, "text": _text, "audio": _audio, "video": _video}

@@ -10,7 +10,7 @@ from stumper import InputError, ServerError
 from stumper._home import Home
 from stumper._plans import JobFolder, Plan, Result, write
 from stumper_plugin import backend
-from stumper_plugin.kinds import trainer_of
+from stumper_plugin.kinds import planner_of
 from stumper_plugin.models import Job
 from stumper_plugin.work import jobs
 
@@ -36,7 +36,7 @@ def _carry_out(job: Job) -> None:
     folder = JobFolder(Home.from_environment().jobs / str(job.uid))
     # The data is fixed from the first start on, so that a checkpoint still fits it after a kill.
     if not folder.plan.exists():
-        write(folder.plan, trainer_of(job.study).plan(job))
+        write(folder.plan, planner_of(job).plan(job))
     plan = folder.read_plan()
     if folder.unfinished(plan) and not _work(job, folder, plan):
         return jobs.put_back(job)
@@ -67,7 +67,7 @@ def _work(job: Job, folder: JobFolder, plan: Plan) -> bool:
 
 def _once_served(job: Job, plan: Plan, number: int, result: Result) -> Result:
     """A version goes live only when the backend has it ready, so that no question fails or waits."""
-    if name := trainer_of(job.study).about_to_serve(job, plan, number, result):
+    if name := planner_of(job).about_to_serve(job, plan, plan.tasks[number], result):
         while True:
             jobs.beat(
                 job, {"model": result.name, "doing": "waiting for the ML backend", "done": 0, "total": 1}

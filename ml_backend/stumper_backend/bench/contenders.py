@@ -8,13 +8,13 @@ from stumper_backend.bench import random_weights
 from stumper_backend.engine.pool import Loaded
 from stumper_backend.models import pretrained
 from stumper_backend.models.device import choose_device
-from stumper_backend.models.interface import MAX_ANSWER_TOKENS
+from stumper_backend.models.interface import MAX_ANSWER_TOKENS, Model
 from stumper_backend.models.plain import Plain
 
 FAMILIES = {"blip": BLIP, "smolvlm": SMOLVLM}
 
 
-def load_contender(name: str) -> Loaded:
+def load_contender(name: str) -> Loaded[Model]:
     """The path is plain, tuned, or cpu, which is the tuned path off the GPU."""
     path, family, weights = name.split()
     device = torch.device("cpu") if path == "cpu" else choose_device(wanted_device())

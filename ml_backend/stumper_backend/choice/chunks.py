@@ -2,21 +2,20 @@
 
 import hashlib
 import json
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from stumper._formats.atomic import write_bytes
 from stumper._home import Home
 from stumper._masking import Asked, Chunk, Recipe
-from stumper._media.excerpt import Excerpt
 from stumper._models import wanted_device
-from stumper._rules.masks import masks_of, name_of
+from stumper_backend.choice.cutting import Cutter
 from stumper_backend.choice.fusion import Fusion
 from stumper_backend.choice.interface import ChoiceModel, Encoded, Progress
 from stumper_backend.choice.joint import Joint
 from stumper_backend.choice.own import Own
-from stumper_backend.choice.question import Question, cut, modalities_of
+from stumper_backend.choice.question import modalities_of
 from stumper_backend.models.device import choose_device
 
 
@@ -32,52 +31,42 @@ class Bench:
 
     def __init__(self, home: Home, run: str, recipe: Recipe) -> None:
         self.run, self._home, self._recipe = run, home, recipe
-        self._folder, self._model = home.run(run), load(recipe)
-        self._media = lru_cache(1)(self._cut)
+        self._folder, self.model = home.run(run), load(recipe)
+        self._question = Cutter(home, recipe, spans=1).question
 
     def carry_out(self, chunk: Chunk, progress: Progress) -> dict[str, Any]:
-        version, rows = self._model.version, []
+        version, rows = self.model.version, []
         if chunk.step == "fit":
-            examples = [(self._encoded(each, keep=True), each.gold or 0) for each in chunk.questions]
+            examples = [(self.encoded(each, keep=True), each.gold or 0) for each in chunk.questions]
             if not self._weights(chunk.half).exists():
-                self._model.fit(examples, self._weights(chunk.half), self._recipe.seed, progress)
+                self.model.fit(examples, self._weights(chunk.half), self._recipe.seed, progress)
             return {"version": version, "rows": []}
         for done, asked in enumerate(chunk.questions, 1):
-            encoded = self._encoded(asked, keep=chunk.step == "encode")
+            encoded = self.encoded(asked, keep=chunk.step == "encode")
             rows += [self._row(asked, encoded, half) for half in asked.halves if encoded.modalities]
             progress(done, len(chunk.questions))
         return {"version": version, "rows": rows}
 
     def _weights(self, half: str) -> Path:
-        return self._folder / f"{half}.safetensors"
+        return self._home.weights(self.run, half)
 
     def _row(self, asked: Asked, encoded: Encoded, half: str) -> dict[str, Any]:
-        masks, weights = masks_of(encoded.modalities), self._weights(half) if half else None
-        scored = zip(masks, self._model.score(encoded, masks, weights), strict=True)
+        weights = self._weights(half) if half else None
         return {
             "id": asked.id,
             "model": half,
-            "probabilities": {name_of(mask): [round(each, 6) for each in found] for mask, found in scored},
-            "votes": self._model.votes(encoded, weights),
+            "probabilities": self.model.under_every_mask(encoded, weights),
+            "votes": self.model.votes(encoded, weights),
         }
 
-    def _encoded(self, asked: Asked, keep: bool) -> Encoded:
+    def encoded(self, asked: Asked, keep: bool) -> Encoded:
         content = asked.model_dump_json(exclude={"gold", "halves"}).encode()
         path = self._folder / "notes" / f"{hashlib.sha256(content).hexdigest()}.json"
         if path.exists():
             kept = json.loads(path.read_bytes())
         else:
             question = self._question(asked)
-            kept = {"modalities": sorted(modalities_of(question)), "notes": self._model.encode(question)}
+            kept = {"modalities": sorted(modalities_of(question)), "notes": self.model.encode(question)}
             if keep:
                 write_bytes(path, json.dumps({"format": 1, **kept}).encode())
         return Encoded(frozenset(kept["modalities"]), kept["notes"], partial(self._question, asked))
-
-    def _question(self, asked: Asked) -> Question:
-        return Question(
-            asked.text, asked.options, **self._media(tuple(asked.sources.items()), asked.start, asked.end)
-        )
-
-    def _cut(self, sources: tuple[tuple[Any, str], ...], start: float, end: float | None) -> dict[str, Any]:
-        excerpt = Excerpt({kind: self._home.source(digest) for kind, digest in sources}, start, end)
-        return cut(excerpt, frozenset(self._recipe.modalities), self._recipe.frames, self._recipe.folder_fps)

@@ -3,7 +3,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from stumper._rules.masks import Mask
+from stumper._rules.masks import Mask, masks_of, name_of
 from stumper_backend.choice.question import Question
 
 WEIGHTS_FORMAT = {"stumper_format": "1"}
@@ -38,6 +38,11 @@ class ChoiceModel(ABC):
     @abstractmethod
     def score(self, encoded: Encoded, masks: Sequence[Mask], weights: Path | None) -> list[list[float]]:
         """The options' probabilities, with just the modalities of each mask shown."""
+
+    def under_every_mask(self, encoded: Encoded, weights: Path | None) -> dict[str, list[float]]:
+        masks = masks_of(encoded.modalities)
+        scored = zip(masks, self.score(encoded, masks, weights), strict=True)
+        return {name_of(mask): [round(each, 6) for each in found] for mask, found in scored}
 
     def votes(self, encoded: Encoded, weights: Path | None) -> dict[str, list[int]]:
         """By modality, the choices of models that were trained on it alone."""

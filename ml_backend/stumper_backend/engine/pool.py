@@ -9,11 +9,13 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Generic, TypeVar
 from weakref import WeakValueDictionary
 
 import torch
 
 from stumper._errors import InputError, StumperError
+from stumper._masking import LIVE
 from stumper._models import wanted_device
 from stumper_backend.models import own, pretrained, versions
 from stumper_backend.models.device import choose_device, release_memory
@@ -22,11 +24,12 @@ from stumper_backend.models.interface import Model, finish
 logger = logging.getLogger(__name__)
 
 _RETRY_AFTER_SECONDS = 30
+Kept = TypeVar("Kept")
 
 
 @dataclass(frozen=True)
-class Loaded:
-    model: Model
+class Loaded(Generic[Kept]):
+    model: Kept
     # Exports show it, so it holds no path.
     version: str
 
@@ -38,7 +41,7 @@ class Loader:
         self._wanted = wanted_device(device)
         self._by_digest: WeakValueDictionary[str, Model] = WeakValueDictionary()
 
-    def __call__(self, name: str) -> Loaded:
+    def __call__(self, name: str) -> Loaded[Model]:
         device, folder = choose_device(self._wanted), Path(name)
         if entry := own.entry_point(name):
             model = own.Own(entry, name, device)
@@ -64,14 +67,14 @@ def _tried(model: Model) -> Model:
     return model
 
 
-class Pool:
-    def __init__(self, loader: Callable[[str], Loaded]) -> None:
+class Pool(Generic[Kept]):
+    def __init__(self, loader: Callable[[str], Loaded[Kept]]) -> None:
         self._loader, self._lock, self._one_at_a_time = loader, threading.Lock(), threading.Lock()
-        self._models: dict[str, Future[Loaded]] = {}
+        self._models: dict[str, Future[Loaded[Kept]]] = {}
         self._retry_at: dict[str, float] = {}
         self._wanted_at: dict[str, float] = {}
 
-    def model(self, name: str, *, retry: bool = False) -> Future[Loaded]:
+    def model(self, name: str, *, retry: bool = False) -> Future[Loaded[Kept]]:
         """A load that failed is tried again after a while, or once a caller with `retry` has been told."""
         with self._lock:
             self._wanted_at[name] = time.monotonic()
@@ -89,7 +92,7 @@ class Pool:
                     self._retry_at[name] = 0
             return found
 
-    def drop_unwanted(self, seconds: float) -> list[Model]:
+    def drop_unwanted(self, seconds: float) -> list[Kept]:
         """Forgets the models that nobody has asked for in that long. Questions in flight are answered."""
         with self._lock:
             since = time.monotonic() - seconds
@@ -102,7 +105,7 @@ class Pool:
                 self._retry_at.pop(name, None)
         return [each.result().model for each in dropped if not each.exception()]
 
-    def _load(self, name: str, future: Future[Loaded]) -> None:
+    def _load(self, name: str, future: Future[Loaded[Kept]]) -> None:
         with self._one_at_a_time:
             try:
                 loaded = self._loader(name)
@@ -110,7 +113,8 @@ class Pool:
                 future.set_result(loaded)
             except (Exception, SystemExit) as error:
                 logger.info("Cannot load %s", name, exc_info=True)
-                future.set_exception(InputError(f"the model {name} cannot be loaded: {cause_of(error)}"))
+                which = "masked model" if name.startswith(LIVE) else f"model {name}"
+                future.set_exception(InputError(f"the {which} cannot be loaded: {cause_of(error)}"))
 
 
 def cause_of(error: BaseException) -> str:

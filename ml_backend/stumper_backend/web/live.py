@@ -1,8 +1,10 @@
 """The routes that the plugin calls for a study's writers."""
 
 import time
+from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
+from typing import TypeVar
 
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
@@ -10,14 +12,18 @@ from pydantic import BaseModel, Field
 from werkzeug.exceptions import GatewayTimeout
 
 from stumper._home import STORED_NAME
+from stumper._masking import LiveQuestion
 from stumper._models import MAX_QUESTION_LENGTH
 from stumper._validation import validate
 from stumper_backend import pictures
-from stumper_backend.engine.pool import Loaded
+from stumper_backend.engine.pool import Kept, Loaded, Pool
 from stumper_backend.engine.questions import Picture
+from stumper_backend.models.device import release_memory
+from stumper_backend.models.interface import Model
 from stumper_backend.web.service import Service
 
 _IDLE_SECONDS = 60
+Reply = TypeVar("Reply")
 
 
 class _Load(BaseModel):
@@ -47,7 +53,8 @@ def routes(service: Service) -> Blueprint:
 
     @live.post("/load")
     def load() -> ResponseReturnValue:
-        loading = service.pool.model(validate(_Load, request.json).model, retry=True)
+        name = validate(_Load, request.json).model
+        loading = service.pool_of(name).model(name, retry=True)
         if not loading.done():
             return {"state": "loading"}
         if error := loading.exception():
@@ -58,11 +65,13 @@ def routes(service: Service) -> Blueprint:
     def keep() -> ResponseReturnValue:
         """Loads the models that running studies use, and frees those that have been replaced."""
         for name in validate(_Keep, request.json).models:
-            service.pool.model(name)
+            service.pool_of(name).model(name)
         service.runner.forget(service.pool.drop_unwanted(_IDLE_SECONDS))
+        if service.masked.drop_unwanted(_IDLE_SECONDS):
+            release_memory()
         return {}, 202
 
-    def encode(picture: Picture, loading: Future[Loaded]) -> None:
+    def encode(picture: Picture, loading: Future[Loaded[Model]]) -> None:
         if not loading.exception():
             service.runner.prepare(loading.result().model, picture)
 
@@ -74,21 +83,42 @@ def routes(service: Service) -> Blueprint:
             service.pool.model(name).add_done_callback(partial(encode, picture))
         return {}, 202
 
-    @live.post("/answer")
-    def answer() -> ResponseReturnValue:
-        asked = validate(_Question, request.json)
-        picture, deadline = pictures.stored(service.home, asked.image), time.monotonic() + asked.wait_seconds
+    def in_time(
+        pool: Pool[Kept], name: str, seconds: float, ask: Callable[[Kept], Future[Reply]]
+    ) -> tuple[Reply, str]:
+        """A model's reply, and its version."""
+        deadline = time.monotonic() + seconds
         try:
             with service.place_in_queue():
-                loaded = service.pool.model(asked.model).result(asked.wait_seconds)
-                answering = service.runner.ask(loaded.model, picture, asked.question)
+                loaded = pool.model(name).result(seconds)
+                answering = ask(loaded.model)
                 try:
-                    text = answering.result(deadline - time.monotonic()).text
+                    return answering.result(deadline - time.monotonic()), loaded.version
                 finally:
                     # If nobody waits for it any more, it must not hold up those who do.
                     answering.cancel()
         except TimeoutError:
             raise GatewayTimeout("the model did not answer in time") from None
-        return {"answer": text, "model_version": loaded.version}
+
+    @live.post("/answer")
+    def answer() -> ResponseReturnValue:
+        sent = validate(_Question, request.json)
+        picture = pictures.stored(service.home, sent.image)
+        found, version = in_time(
+            service.pool,
+            sent.model,
+            sent.wait_seconds,
+            lambda model: service.runner.ask(model, picture, sent.question),
+        )
+        return {"answer": found.text, "model_version": version}
+
+    @live.post("/masks")
+    def masks() -> ResponseReturnValue:
+        sent = validate(LiveQuestion, request.json)
+        weights = service.home.weights(str(sent.run), sent.half) if sent.half else None
+        found, version = in_time(
+            service.masked, sent.model, sent.wait_seconds, lambda model: model.ask(sent.asked, weights)
+        )
+        return {"probabilities": found, "model_version": version}
 
     return live

@@ -1,12 +1,10 @@
 """A writer's tries: ask, get the live answer, judge it."""
 
 import hashlib
-import logging
 import random
 from contextlib import AbstractContextManager
 from typing import Any
 
-from stumper import ServerError
 from stumper._rules.repeats import question_key
 from stumper_plugin import backend
 from stumper_plugin.adversarial import versions
@@ -17,8 +15,6 @@ from stumper_plugin.errors import Refused, already_left
 from stumper_plugin.kinds import Lease
 from stumper_plugin.models import Annotator
 from stumper_plugin.work.leases import holding
-
-logger = logging.getLogger(__name__)
 
 
 def _not_a_writer() -> Refused:
@@ -64,7 +60,8 @@ def ask(annotator: Annotator, task_id: int, question: str) -> dict[str, Any]:
     settings = settings_of(annotator.study)
     version = random.choice(versions.live(annotator.study))
     model = versions.backend_name(version.model, version.stored)
-    reply = _live_answer(model, lease.item.medium.file_name, question, settings.model_timeout_seconds)
+    with backend.for_a_try(model):
+        reply = backend.answer(model, lease.item.medium.file_name, question, settings.model_timeout_seconds)
     with _holding(annotator, task_id) as lease:
         if number := _next_number(lease, digest):
             Attempt.objects.create(
@@ -94,17 +91,6 @@ def _next_number(lease: Lease, digest: str) -> int | None:
         who = "You have" if earlier.annotator_id == lease.annotator.pk else "Another writer has"
         raise Refused(422, "repeated", f"{who} already asked that about this image. Ask something new.")
     return len(attempts) + 1
-
-
-def _live_answer(model: str, image: str, question: str, timeout: float) -> dict[str, Any]:
-    try:
-        return backend.answer(model, image, question, timeout)
-    except backend.ModelTooSlow:
-        problem = "The model is taking too long."
-    except ServerError as error:
-        logger.error("No answer from %s: %s", model, error)
-        problem = "The model is not available right now."
-    raise Refused(503, "no_answer", f"{problem} That did not cost you a try. Please ask again in a moment.")
 
 
 def not_awaiting_verdict() -> Refused:

@@ -10,9 +10,9 @@ from stumper import InputError
 from stumper._home import STORED_NAME, Home
 from stumper._rules.model_answers import same_answer
 from stumper._rules.repeats import question_key
-from stumper_plugin.adversarial import forms
 from stumper_plugin.adversarial.models import Claim, ImageCheck
 from stumper_plugin.adversarial.study import VERIFY
+from stumper_plugin.annotator import typed
 from stumper_plugin.crowd import checks
 from stumper_plugin.crowd.contract import Checker, Given
 from stumper_plugin.crowd.models import Check, Trial
@@ -22,8 +22,8 @@ from stumper_plugin.work import items
 
 class Row(BaseModel):
     file_name: Annotated[str, Field(pattern=f"^{STORED_NAME}$")]
-    question: forms.Question
-    accepted: list[forms.Answer] = Field(min_length=1, max_length=100)
+    question: typed.Question
+    accepted: list[typed.Answer] = Field(min_length=1, max_length=100)
 
 
 @transaction.atomic

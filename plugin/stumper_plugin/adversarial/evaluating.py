@@ -45,7 +45,7 @@ def queue(study: Study) -> None:
 
 
 def plan(job: Job) -> Plan:
-    return _plan(job.study, job.round.number, Wanted(**job.options))
+    return _plan(job.study, job.through_round, Wanted(**job.options))
 
 
 def record(job: Job, plan: Plan, results: list[Result]) -> list[dict[str, Any]]:

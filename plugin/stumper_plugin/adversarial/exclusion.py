@@ -8,11 +8,10 @@ from stumper_plugin.adversarial import retraining
 from stumper_plugin.adversarial.models import Claim, ImageCheck
 from stumper_plugin.adversarial.study import VERIFY, WRITE
 from stumper_plugin.crowd import checks
+from stumper_plugin.crowd.exclusion import ERASED
 from stumper_plugin.models import Annotator, Item, Round, Study, Vote
 from stumper_plugin.studio import projects
 from stumper_plugin.work import items, jobs
-
-ERASED = "(erased)"
 
 
 def trained_through(study: Study) -> int:

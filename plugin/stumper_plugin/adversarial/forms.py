@@ -1,53 +1,24 @@
 """What writers and verifiers may send. The messages are shown to them as they are."""
 
-import unicodedata
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
+from pydantic import model_validator
 
 from stumper import InputError
 from stumper._rules.answers import Confidence
-
-MAX_QUESTION = 300
-MAX_ANSWER = 100
+from stumper_plugin.annotator.typed import Answer, Form, Question
 
 
-def _typed(text: str, noun: str, limit: int) -> str:
-    # Control characters and halves of surrogate pairs cannot be stored in every database.
-    text = " ".join("".join(" " if unicodedata.category(c) in ("Cc", "Cs") else c for c in text).split())
-    if not any(unicodedata.category(c)[0] in "LNPS" for c in text):
-        raise InputError(f"Type {noun} first.")
-    if len(text) > limit:
-        raise InputError(f"That is too long: {noun} can have {limit} characters, and this has {len(text)}.")
-    return text
-
-
-def _question(text: str) -> str:
-    text = _typed(text, "a question", MAX_QUESTION)
-    if not any(c.isalpha() for c in text):
-        raise InputError("A question needs words.")
-    return text
-
-
-Question = Annotated[str, AfterValidator(_question)]
-Answer = Annotated[str, AfterValidator(lambda text: _typed(text, "an answer", MAX_ANSWER))]
-
-
-class _Form(BaseModel):
-    # A model's answer or version in a request is a forgery.
-    model_config = ConfigDict(extra="forbid")
-
-
-class QuestionForm(_Form):
+class QuestionForm(Form):
     question: Question
 
 
-class VerdictForm(_Form):
+class VerdictForm(Form):
     # "wrong" comes with the right answer, in the submission.
     verdict: Literal["correct", "unsure"]
 
 
-class WriterForm(_Form):
+class WriterForm(Form):
     """A claim about one attempt, or nothing once the tries are used up."""
 
     attempt: int | None = None
@@ -61,7 +32,7 @@ class WriterForm(_Form):
         return self
 
 
-class VerifierForm(_Form):
+class VerifierForm(Form):
     answer: Answer | None = None
     confidence: Confidence | None = None
     flag: Literal["invalid"] | None = None

@@ -5,30 +5,33 @@ from django.db.models import QuerySet
 
 from stumper._rules.estimate import Workload
 from stumper._settings import AdversarialSettings, StudySettings
-from stumper_plugin.adversarial import admission, exclusion, retraining, status, versions
+from stumper_plugin.adversarial import admission, evaluating, exclusion, retraining, status, versions
 from stumper_plugin.adversarial.board import AdversarialBoard
 from stumper_plugin.adversarial.checks import ImageChecker
 from stumper_plugin.adversarial.models import ModelVersion
 from stumper_plugin.adversarial.next_round import next_round
 from stumper_plugin.adversarial.records import records
-from stumper_plugin.adversarial.trainer import PoolTrainer
 from stumper_plugin.adversarial.verifying import Verifying
 from stumper_plugin.adversarial.workload import workload
 from stumper_plugin.adversarial.writing import Writing
-from stumper_plugin.kinds import Kind, StageRules
-from stumper_plugin.models import Annotator, Item, Round, Slot, Study, Vote
+from stumper_plugin.kinds import Kind, Planner, StageRules
+from stumper_plugin.models import Annotator, Item, Job, Round, Slot, Study, Vote
 from stumper_plugin.work import items
 
 
 class Adversarial(Kind):
-    trainer = PoolTrainer()
+    planners = {
+        retraining.PURPOSE: Planner(retraining.plan, retraining.record, retraining.about_to_serve),
+        evaluating.PURPOSE: Planner(evaluating.plan, evaluating.record),
+    }
+    retrains = True
     checker = ImageChecker()
     board = AdversarialBoard()
 
     def stages(self, settings: StudySettings) -> Sequence[StageRules]:
         return Writing(), Verifying()
 
-    def models_of(self, settings: StudySettings) -> list[str]:
+    def models_of(self, settings: StudySettings, others: QuerySet[Study]) -> list[str]:
         assert isinstance(settings, AdversarialSettings)
         return settings.models
 
@@ -40,6 +43,9 @@ class Adversarial(Kind):
 
     def served_models(self, study: Study) -> list[str]:
         return versions.served(study)
+
+    def train(self, study: Study) -> Job:
+        return retraining.on_request(study)
 
     def due(self, studies: QuerySet[Study]) -> QuerySet[Study]:
         return admission.with_waiting_media(studies)

@@ -41,7 +41,7 @@ class _Version(BaseModel):
 
 
 class _View(ManagerView):
-    kind = KIND_NAME
+    kinds = (KIND_NAME,)
 
 
 class KnownUploads(_View):

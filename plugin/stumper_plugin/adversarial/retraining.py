@@ -58,7 +58,7 @@ def training_task(study: Study, model: str, through_round: int, **options: Any) 
 
 
 def plan(job: Job) -> Plan:
-    made, number = empty_plan(job.study), job.round.number
+    made, number = empty_plan(job.study), job.through_round
     if not too_little(made, number):
         snapshot = made.snapshot(number)
         made.tasks = [
@@ -73,8 +73,12 @@ def goes_live(job: Job, plan: Plan, result: Result) -> bool:
     return job.ends_round and bool(result.manifest) and not _objection(plan, result)
 
 
+def about_to_serve(job: Job, plan: Plan, task: Task, result: Result) -> str | None:
+    return versions.backend_name(task.model, task.version) if goes_live(job, plan, result) else None
+
+
 def record(job: Job, plan: Plan, results: list[Result]) -> list[dict[str, Any]]:
-    if not plan.tasks and (detail := too_little(plan, job.round.number)):
+    if not plan.tasks and (detail := too_little(plan, job.through_round)):
         return [{"outcome": "too_little_data", "detail": detail}]
     outcomes = [_outcome(job, plan, task, result) for task, result in zip(plan.tasks, results, strict=True)]
     return outcomes + [

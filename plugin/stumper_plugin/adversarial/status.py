@@ -5,7 +5,6 @@ from typing import Any
 
 from django.db.models import Count
 
-from stumper import InputError, ServerError
 from stumper_plugin import backend
 from stumper_plugin.adversarial import versions
 from stumper_plugin.adversarial.models import Attempt, Claim
@@ -18,7 +17,7 @@ _FRONT = 450
 
 
 def overview(study: Study) -> dict[str, Any]:
-    short = {stage.name: _people_short(stage) for stage in study.stages.all()}
+    short = {stage.name: _people_short(stage) for stage in study.stages.filter(apart=False)}
     warnings = [
         f"Too few people to {name}: invite at least {people} more, or close the stage with `stumper advance`."
         for name, people in short.items()
@@ -27,7 +26,7 @@ def overview(study: Study) -> dict[str, Any]:
     waiting = next_round(study)
     # Asking about a model loads it, which a study that stands still does not need.
     if waiting is None or waiting.waits_for == "opening":
-        warnings += _model_warnings(study)
+        warnings += backend.model_warnings(versions.served(study))
     return {
         "images": study.media.count(),
         "images_waiting": study.media.filter(round=None).count(),
@@ -78,16 +77,3 @@ def _people_short(stage: Stage) -> int:
         only_verifiers = bool(people) and all(people.values())
         needed = max(needed, settings_of(study).verifiers + (not only_verifiers))
     return max(0, needed - len(people))
-
-
-def _model_warnings(study: Study) -> list[str]:
-    warnings = []
-    for model in versions.served(study):
-        try:
-            if not backend.loaded_version(model):
-                warnings.append(f"The model {model} is still loading.")
-        except InputError as error:
-            warnings.append(f"Writers get no answers: {error}")
-        except ServerError as error:
-            return [f"Writers get no answers: {error}."]
-    return warnings

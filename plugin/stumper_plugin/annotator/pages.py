@@ -114,7 +114,7 @@ def stream(request: AnnotatorRequest, project_id: int) -> HttpResponse:
 def medium(request: AnnotatorRequest, name: str) -> HttpResponseBase:
     slot = leases.held_slot(request.annotator)
     held = slot.item if slot else trials.held(request.annotator)
-    own = held and request.path in (held.data.get("image"), held.data.get("audio"))
+    own = held and request.path in map(held.data.get, ("image", "audio", "video"))
     return send_medium(request, name.rpartition("/")[2]) if own else refuse(request)
 
 

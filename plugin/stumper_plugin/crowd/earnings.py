@@ -4,6 +4,7 @@ from stumper._rules import money
 from stumper_plugin import direct
 from stumper_plugin.crowd import visits
 from stumper_plugin.crowd.models import Standing
+from stumper_plugin.kinds import kind_of
 from stumper_plugin.models import Annotator
 
 
@@ -26,4 +27,4 @@ def progress(annotator: Annotator) -> list[str]:
     if earned or settings.pay.per_task or settings.pay.per_success:
         what = "Bonus earned" if annotator.platform else "Earned"
         said.append(f"{what}: {money.shown(earned / money.UNITS, settings.pay.currency)}")
-    return said
+    return said + kind_of(settings).progress(annotator)

@@ -5,6 +5,9 @@ from typing import Any
 from stumper_plugin.kinds import kind_of
 from stumper_plugin.models import Annotator
 
+# It stands for what an erased person had typed.
+ERASED = "(erased)"
+
 
 def set_excluded(annotator: Annotator, excluded: bool, trained_rounds: bool) -> dict[str, Any]:
     study, kind = annotator.study, kind_of(annotator.study.settings)

@@ -47,6 +47,8 @@ def first_stage(annotator: Annotator, stage: Stage) -> Stage:
 
 def to_qualify(annotator: Annotator, stage: Stage) -> Trial | None:
     """The next qualifying task. Where there is none, qualification ends."""
+    if rules_of(stage).qualifies_by_work:
+        return None
     if is_qualifying(annotator) and (step := _move_on(annotator, stage)).name not in _ENDS:
         return _serve(annotator, stage, step.name)
     return None

@@ -17,7 +17,8 @@ def of(study: Study) -> list[str]:
     said = []
     for job in _failed_jobs(study):
         causes = " ".join(each["detail"] for each in job.outcomes if each["outcome"] == "failed")
-        said.append(f"The {job.purpose} job of round {job.round.number} failed. {causes}")
+        which = f" of round {job.through_round}" * bool(job.through_round)
+        said.append(f"The {job.purpose} job{which} failed. {causes}")
     return said + kind_of(study.settings).board.failures(study)
 
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from stumper import InputError
 from stumper_plugin.crowd import people
+from stumper_plugin.kinds import rules_of
 from stumper_plugin.models import Annotator, Study, digest_of
 from stumper_plugin.studio import accounts
 from stumper_plugin.work import leases
@@ -102,8 +103,11 @@ def assign(study: Study, name: str, role: str | None) -> dict[str, Any]:
     """What the person has already been shown still bars them."""
     study.check_stage(role, "role")
     annotator = _locked(study, name)
+    is_new = role and role != annotator.role and rules_of(study.stage_named(role)).qualifies_by_work
+    if is_new and annotator.qualification == Annotator.Qualification.PASSED:
+        annotator.qualification = Annotator.Qualification.QUALIFYING
     annotator.role = role or ""
-    annotator.save(update_fields=["role"])
+    annotator.save(update_fields=["role", "qualification"])
     return people.identity(annotator)
 
 

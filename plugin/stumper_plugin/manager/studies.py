@@ -27,20 +27,22 @@ def find(manager: Any, name: str) -> Study:
 
 
 def check_stages(settings: StudySettings) -> None:
-    stages = [rules.name for rules in kind_of(settings).stages(settings)]
+    rules = kind_of(settings).stages(settings)
+    stages, sure = [each.name for each in rules], [each.name for each in rules if not each.apart]
     if settings.recruit.role not in (None, *stages):
         raise InputError(f"recruit.role must be {' or '.join(stages)}, not {settings.recruit.role!r}")
     if unknown := sorted(settings.pay.per_task.keys() - {*stages, OTHER_STAGES}):
         raise InputError(f"pay.per_task takes {', '.join(stages)} or {OTHER_STAGES}, and not {unknown[0]!r}")
-    if settings.pay.per_task and (unpaid := [each for each in stages if settings.pay.rate_for(each) is None]):
+    if settings.pay.per_task and (unpaid := [each for each in sure if settings.pay.rate_for(each) is None]):
         raise InputError(
             f"pay.per_task has no rate for {', '.join(unpaid)}; give each one, or set {OTHER_STAGES}"
         )
 
 
-def load_models(settings: StudySettings) -> dict[str, str | None]:
+def load_models(manager: Any, settings: StudySettings) -> dict[str, str | None]:
     """Each model's version, once it is ready. One that cannot load fails here, not before a writer."""
-    return {model: backend.loaded_version(model) for model in kind_of(settings).models_of(settings)}
+    models = kind_of(settings).models_of(settings, managed_by(manager))
+    return {model: backend.loaded_version(model) for model in models}
 
 
 def update(manager: Any, settings: StudySettings) -> bool:
@@ -84,7 +86,11 @@ def create(manager: Any, settings: StudySettings, loaded: dict[str, str]) -> Non
                     study.name, rules.name, description, rules.label_config, rules.shows_predictions, manager
                 )
                 Stage.objects.create(
-                    study=study, name=rules.name, position=rules.position, project_id=project_id
+                    study=study,
+                    name=rules.name,
+                    position=rules.position,
+                    apart=rules.apart,
+                    project_id=project_id,
                 )
     except IntegrityError:
         if not update(manager, settings):

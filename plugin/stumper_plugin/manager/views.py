@@ -22,7 +22,7 @@ from stumper_plugin.crowd.models import Check
 from stumper_plugin.dashboard import reports
 from stumper_plugin.errors import as_reply
 from stumper_plugin.file_store import send_medium
-from stumper_plugin.kinds import kind_of, trainer_of
+from stumper_plugin.kinds import kind_of
 from stumper_plugin.manager import failures, health, invitations, studies
 from stumper_plugin.manager.status import status
 from stumper_plugin.models import Medium, Study
@@ -58,14 +58,15 @@ class ManagerView(APIView):
     permission_classes = [IsAuthenticated]
     parser_classes = [JSONParser]
     schema = None
-    # Set on a route that only one kind of study has.
-    kind = ""
+    # Set on a route that only some kinds of study have.
+    kinds: tuple[str, ...] = ()
 
     @property
     def study(self) -> Study:
         study = studies.find(self.request.user, self.kwargs["name"])
-        if self.kind not in ("", found := study.settings.kind):
-            raise InputError(f"this is only for {self.kind} studies, and {study.name} is of the kind {found}")
+        if self.kinds and (found := study.settings.kind) not in self.kinds:
+            wanted = " and ".join(self.kinds)
+            raise InputError(f"this is only for {wanted} studies, and {study.name} is of the kind {found}")
         return study
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
@@ -93,10 +94,11 @@ class Studies(ManagerView):
 
     def post(self, request: Request) -> Response:
         settings = parse_settings(request.data)
+        kind_of(settings).complete(settings, studies.managed_by(request.user))
         studies.check_stages(settings)
         if studies.update(request.user, settings):
             return Response({"loading": []})
-        found = studies.load_models(settings)
+        found = studies.load_models(request.user, settings)
         loaded = {model: version for model, version in found.items() if version}
         if not (loading := [model for model in found if model not in loaded]):
             studies.create(request.user, settings, loaded)
@@ -151,7 +153,7 @@ class Advance(ManagerView):
 class Train(ManagerView):
     def post(self, request: Request, name: str) -> Response:
         study = self.study
-        return Response(jobs.describe(trainer_of(study).train(study)))
+        return Response(jobs.describe(kind_of(study.settings).train(study)))
 
 
 class Cancel(ManagerView):

@@ -49,6 +49,7 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.CharField(max_length=40)),
                 ("position", models.PositiveSmallIntegerField()),
+                ("apart", models.BooleanField(default=False)),
                 ("project_id", models.IntegerField(unique=True)),
             ],
             options={
@@ -375,6 +376,7 @@ class Migration(migrations.Migration):
                 (
                     "round",
                     models.ForeignKey(
+                        null=True,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="jobs",
                         to="stumper.round",

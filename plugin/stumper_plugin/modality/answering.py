@@ -40,14 +40,13 @@ def check_answer(
 
 
 class Answering(StageRules):
-    position = 0
     template = "modality/answer"
     form = AnswerForm
     has_checks = True
     asks_if_seen = True
 
-    def __init__(self, subset: Subset) -> None:
-        self.name = group_of(subset)
+    def __init__(self, subset: Subset, position: int = 0) -> None:
+        self.name, self.position = group_of(subset), position
         self.verbs = [verb for modality, verb in VERBS.items() if modality in subset]
         self.label_config = showing.config_for(subset)
 

@@ -24,6 +24,25 @@ _OUTCOMES = ("solvable", "unsolvable", "filtered", "pending")
 _NEWEST = 20
 
 
+def labels_by_group(status: dict[str, Any]) -> Bars:
+    rows = {each["name"]: {name: each[name] for name in _OUTCOMES} for each in status["groups"]}
+    return Bars("Labels by group", rows)
+
+
+def ballot_card(item: Item) -> dict[str, Any]:
+    ballot = Ballot.objects.filter(item=item).first()
+    instance = ballot.instance if ballot else item.review.instance
+    picks = ballot.picks.filter(vote__excluded=False).order_by("pk") if ballot else []
+    group = "every group" if instance.dropped else f"the {item.stage.name} group"
+    return {
+        "title": instance.question,
+        "image": showing.strip_of(instance),
+        "reasons": [_REASONS[ballot.filtered]] if ballot and ballot.filtered in _REASONS else [],
+        "notes": [f"{instance.key}, in {group}. The gold answer: {instance.options[instance.gold]}"],
+        "answers": [instance.options[each.option] + " (seen)" * each.seen_before for each in picks],
+    }
+
+
 class ModalityBoard(Board):
     def charts(self, status: dict[str, Any]) -> list[Bars]:
         funnel = {
@@ -32,24 +51,13 @@ class ModalityBoard(Board):
             "Fully labelled": status["solved_alone"] + status["unsolved_alone"],
             "Solved by one modality": status["solved_alone"],
         }
-        groups = {each["name"]: {name: each[name] for name in _OUTCOMES} for each in status["groups"]}
         return [
             Bars("Questions", {name: {"": count} for name, count in funnel.items()}),
-            Bars("Labels by group", groups),
+            labels_by_group(status),
         ]
 
     def card(self, item: Item) -> dict[str, Any]:
-        ballot = Ballot.objects.filter(item=item).first()
-        instance = ballot.instance if ballot else item.review.instance
-        picks = ballot.picks.filter(vote__excluded=False).order_by("pk") if ballot else []
-        group = "every group" if instance.dropped else f"the {item.stage.name} group"
-        return {
-            "title": instance.question,
-            "image": showing.strip_of(instance),
-            "reasons": [_REASONS[ballot.filtered]] if ballot and ballot.filtered in _REASONS else [],
-            "notes": [f"{instance.key}, in {group}. The gold answer: {instance.options[instance.gold]}"],
-            "answers": [instance.options[each.option] + " (seen)" * each.seen_before for each in picks],
-        }
+        return ballot_card(item)
 
     def dropped(self, study: Study) -> QuerySet[Item]:
         """A question that a manager has dropped stands once."""

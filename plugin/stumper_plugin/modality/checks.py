@@ -14,7 +14,7 @@ from stumper_plugin.crowd.models import Check, Trial
 from stumper_plugin.modality import excerpts, showing, solvers
 from stumper_plugin.modality.answering import check_answer
 from stumper_plugin.modality.models import Ballot, Clip, ClipCheck, Instance, Meeting
-from stumper_plugin.modality.study import all_subsets, settings_of
+from stumper_plugin.modality.study import clip_settings
 from stumper_plugin.models import Annotator, Item, Stage, Study
 from stumper_plugin.work import items
 
@@ -25,7 +25,7 @@ def add(study: Study, row: CheckRow) -> str:
     study.lock()
     key, solving = _key(row.clip, row.question, row.options), [frozenset(each) for each in row.solved_by]
     if (own := ClipCheck.objects.filter(known__study=study, known__key=key).first()) is None:
-        instance = Instance.with_checks.create(
+        instance = Instance.all_pools.create(
             study=study,
             key=f"check-{key}",
             clip=Clip.objects.get_or_create(study=study, name=row.clip)[0],
@@ -44,7 +44,7 @@ def add(study: Study, row: CheckRow) -> str:
     else:
         outcome = "duplicates"
     # Only what is not cut yet is tried.
-    excerpts.ask_for(Instance.with_checks.filter(study=study, key=f"check-{key}").exclude(clip__sources={}))
+    excerpts.ask_for(Instance.all_pools.filter(study=study, key=f"check-{key}").exclude(clip__sources={}))
     return outcome
 
 
@@ -68,7 +68,7 @@ def _create(instance: Instance, key: str, solving: list[Subset]) -> None:
 
 
 def _subset_of(stage: Stage) -> Subset:
-    return next(each for each in all_subsets(settings_of(stage.study)) if group_of(each) == stage.name)
+    return next(each for each in clip_settings(stage.study).tiers if group_of(each) == stage.name)
 
 
 class ClipChecker(Checker):
@@ -130,7 +130,7 @@ class ClipChecker(Checker):
         return added
 
     def warnings(self, study: Study) -> list[str]:
-        singles = [group_of(frozenset([each])) for each in settings_of(study).modalities]
+        singles = [group_of(frozenset([each])) for each in clip_settings(study).modalities]
         return [
             f"The {stage.name} group can solve no check, so its people are neither qualified nor checked."
             for stage in study.stages.filter(name__in=singles)

@@ -7,11 +7,8 @@ from django.db import transaction
 from django.db.models import F, Max, QuerySet
 from django.utils import timezone
 
-from stumper._rules.modalities import Modality, subsets
-from stumper_plugin.modality import ballots
-from stumper_plugin.modality.extend import reviews
+from stumper_plugin.modality.contract import clip_kind
 from stumper_plugin.modality.models import Instance
-from stumper_plugin.modality.study import settings_of
 from stumper_plugin.models import Medium, Study
 from stumper_plugin.work import items
 
@@ -31,7 +28,7 @@ def awaited(study: Study) -> QuerySet[Instance]:
 
 def due() -> QuerySet[Instance]:
     """In the order in which they are handed out."""
-    return Instance.with_checks.filter(cut_due_at__lte=timezone.now()).order_by("lot")
+    return Instance.all_pools.filter(cut_due_at__lte=timezone.now()).order_by("lot")
 
 
 def take(instance_id: int) -> Instance | None:
@@ -40,16 +37,15 @@ def take(instance_id: int) -> Instance | None:
         .filter(pk=instance_id)
         .update(cut_due_at=timezone.now() + _PATIENCE, cut_tries=F("cut_tries") + 1)
     ):
-        return Instance.with_checks.select_related("study", "clip").get(pk=instance_id)
+        return Instance.all_pools.select_related("study", "clip").get(pk=instance_id)
     return None
 
 
 @transaction.atomic
-def store(taken: Instance, parts: dict[Modality, dict[str, Any]], missing: dict[Modality, str]) -> None:
-    """Opens a ballot for each modality that is there. One that is missing gets none, and so no label."""
+def store(taken: Instance, parts: dict[str, dict[str, Any]], missing: dict[str, str]) -> None:
     study = taken.study
     study.lock()
-    instance = Instance.with_checks.filter(
+    instance = Instance.all_pools.filter(
         pk=taken.pk, cut_number=taken.cut_number, cut_due_at__isnull=False
     ).first()
     if instance is None:
@@ -65,11 +61,7 @@ def store(taken: Instance, parts: dict[Modality, dict[str, Any]], missing: dict[
         medium.save()
         instance.medium = medium
     instance.save()
-    if hasattr(instance, "review"):
-        reviews.publish(instance.review)
-    if instance.sampled and instance.parts:
-        alone = subsets(instance.parts, 0) * settings_of(study).question_only
-        ballots.open_ballots(instance, subsets(instance.parts, 1) + alone)
+    clip_kind(study).on_cut(instance)
 
 
 def discard(instance: Instance) -> None:

@@ -3,11 +3,10 @@
 from django.db.models import QuerySet
 
 from stumper_plugin.modality import ballots
-from stumper_plugin.modality.escalation import escalate
-from stumper_plugin.modality.extend import refits, reviews
+from stumper_plugin.modality.extend import reviews
 from stumper_plugin.modality.models import Ballot, Instance, Pick
 from stumper_plugin.models import Annotator, Item, Study, Vote
-from stumper_plugin.work import items, rounds
+from stumper_plugin.work import items
 
 
 def recount(study: Study, votes: QuerySet[Vote]) -> None:
@@ -19,12 +18,6 @@ def recount(study: Study, votes: QuerySet[Vote]) -> None:
     for item in Item.objects.filter(pk__in=votes.values("item"), review__isnull=False).order_by("pk"):
         reviews.settle(item := items.lock_item(item.pk))
         items.note_settled(item)
-
-
-def after_recount(study: Study) -> None:
-    refits.request(study)
-    rounds.end_if_complete(study)
-    escalate(study)
 
 
 def forget(annotator: Annotator) -> None:

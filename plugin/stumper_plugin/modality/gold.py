@@ -9,11 +9,9 @@ from stumper._formats.gold import Given, index_of
 from stumper._formats.tables import clean
 from stumper_plugin.crowd import checks
 from stumper_plugin.modality import ballots, records
-from stumper_plugin.modality.escalation import escalate
-from stumper_plugin.modality.extend import refits
+from stumper_plugin.modality.contract import clip_kind
 from stumper_plugin.modality.models import Instance
 from stumper_plugin.models import Study
-from stumper_plugin.work import rounds
 
 
 def suspects(study: Study) -> list[dict[str, Any]]:
@@ -54,7 +52,5 @@ def _apply(instance: Instance, reopen: bool) -> dict[str, Any]:
     if reopen or instance.dropped:
         for check in study.checks.filter(on_clip__instance=instance):
             checks.set_retired(check, True)
-    refits.request(study)
-    rounds.end_if_complete(study)
-    escalate(study)
-    return records.describe(study, study.instances.filter(pk=instance.pk))[0]
+    clip_kind(study).on_revision(study)
+    return clip_kind(study).describe(study, study.instances.filter(pk=instance.pk))[0]

@@ -3,12 +3,12 @@
 from collections import defaultdict
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from stumper._rules import groups
 from stumper_plugin.modality import excerpts
 from stumper_plugin.modality.models import Ballot, Meeting, Member
-from stumper_plugin.modality.study import settings_of
+from stumper_plugin.modality.study import clip_settings
 from stumper_plugin.models import Annotator, Exposure, Study
 from stumper_plugin.work.items import shut_out
 
@@ -54,7 +54,10 @@ def people_needed(study: Study) -> dict[str, int]:
 
 def _unfinished(study: Study) -> QuerySet[Ballot]:
     return Ballot.objects.filter(
-        item__round__study=study, item__round__closed_stages=0, item__settled=False, votes_left__gt=0
+        item__round__study=study,
+        item__round__closed_stages__lte=F("item__stage__position"),
+        item__settled=False,
+        votes_left__gt=0,
     )
 
 
@@ -66,11 +69,9 @@ def _open_to(annotator: Annotator) -> QuerySet[Ballot]:
 
 def _is_too_early(study: Study) -> bool:
     """While the first clips are being cut, a group may only seem to have no work."""
-    settings = settings_of(study)
+    first = list(clip_settings(study).tiers.values()).count(1)
     begun = Ballot.objects.filter(item__stage__study=study, tier=1).values("item__stage").distinct()
-    return (
-        excerpts.awaited(study).exists() and begun.count() < len(settings.modalities) + settings.question_only
-    )
+    return excerpts.awaited(study).exists() and begun.count() < first
 
 
 def _needs(study: Study) -> list[groups.Need]:

@@ -1,33 +1,34 @@
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db.models import QuerySet
 
 from stumper._rules.estimate import Workload
+from stumper._rules.modalities import Subset, subsets
+from stumper._rules.verdicts import Standing, Verdict, decide
 from stumper._settings import ModalitySettings, StudySettings
-from stumper_plugin.kinds import Kind, StageRules
-from stumper_plugin.modality import excerpts, exclusion, groups, importing, sampling, status
+from stumper_plugin.kinds import StageRules
+from stumper_plugin.modality import ballots, excerpts, importing, sampling, status
 from stumper_plugin.modality.answering import Answering
 from stumper_plugin.modality.board import ModalityBoard
-from stumper_plugin.modality.checks import ClipChecker
 from stumper_plugin.modality.escalation import escalate
 from stumper_plugin.modality.extend import refits, reviews, runs, sensitive
 from stumper_plugin.modality.extend.reviewing import Reviewing
-from stumper_plugin.modality.records import records
-from stumper_plugin.modality.study import all_subsets, has_begun
+from stumper_plugin.modality.grouped import Grouped
+from stumper_plugin.modality.models import Instance
+from stumper_plugin.modality.records import describe, records
+from stumper_plugin.modality.study import has_begun, settings_of
 from stumper_plugin.modality.workload import workload
-from stumper_plugin.models import Annotator, Round, Study, Vote
-from stumper_plugin.work.rounds import current_round
+from stumper_plugin.models import Round, Study
+from stumper_plugin.work.rounds import current_round, end_if_complete
 
 
-class Modality(Kind):
-    checker = ClipChecker()
+class Modality(Grouped):
     board = ModalityBoard()
 
     def stages(self, settings: StudySettings) -> Sequence[StageRules]:
         assert isinstance(settings, ModalitySettings)
-        return [*map(Answering, all_subsets(settings)), Reviewing(frozenset(settings.modalities))]
+        return [*map(Answering, settings.tiers), Reviewing(frozenset(settings.modalities))]
 
     def may_change(self, study: Study) -> set[str]:
         return set() if has_begun(study) else {"ood", "split"}
@@ -40,24 +41,30 @@ class Modality(Kind):
             refits.request(study)
         escalate(study)
 
-    def place(self, annotator: Annotator) -> None:
-        groups.place(annotator)
+    def on_cut(self, instance: Instance) -> None:
+        """Opens a ballot for each modality that is there. One that is missing gets none, and so no label."""
+        if hasattr(instance, "review"):
+            reviews.publish(instance.review)
+        if instance.sampled and instance.parts:
+            alone = subsets(instance.parts, 0) * settings_of(instance.study).question_only
+            ballots.open_ballots(instance, subsets(instance.parts, 1) + alone)
 
-    def groups(self, study: Study) -> dict[int, list[str]]:
-        found = defaultdict(list)
-        for name, people in groups.members(study).items():
-            for person in people:
-                found[person].append(name)
-        return found
+    def decide(self, instance: Instance, standings: Mapping[Subset, Standing]) -> Mapping[Subset, Verdict]:
+        trusted = instance.dropped or instance.checked_answer is not None
+        verdicts, suspect = decide(standings, instance.gold, trusted)
+        Instance.objects.filter(pk=instance.pk).update(suspect=suspect)
+        return verdicts
 
-    def recount(self, study: Study, votes: QuerySet[Vote]) -> None:
-        exclusion.recount(study, votes)
+    def describe(self, study: Study, instances: QuerySet[Instance]) -> list[dict[str, Any]]:
+        return describe(study, instances)
 
-    def after_recount(self, annotator: Annotator, rounds: QuerySet[Round]) -> None:
-        exclusion.after_recount(annotator.study)
+    def on_new_label(self, study: Study) -> None:
+        refits.request(study, refits.GATHER)
 
-    def forget(self, annotator: Annotator) -> None:
-        exclusion.forget(annotator)
+    def on_revision(self, study: Study) -> None:
+        refits.request(study)
+        end_if_complete(study)
+        escalate(study)
 
     def workload(self, study: Study, size: int | None) -> Workload:
         return workload(study, size)

@@ -13,6 +13,7 @@ from rest_framework.response import Response
 
 from stumper._instances import CheckRow, Name
 from stumper._limits import check_clip_size
+from stumper._settings import KINDS, ClipSettings
 from stumper._validation import validate
 from stumper_plugin.file_store import send_medium
 from stumper_plugin.manager.views import ManagerView, Page
@@ -42,7 +43,11 @@ class _Count(BaseModel):
 
 
 class _View(ManagerView):
-    kind = KIND_NAME
+    kinds = (KIND_NAME,)
+
+
+class _ClipView(ManagerView):
+    kinds = tuple(name for name, settings in KINDS.items() if issubclass(settings, ClipSettings))
 
 
 class Instances(_View):
@@ -58,7 +63,7 @@ class Sample(_View):
         return Response(sampling.draw(self.study))
 
 
-class Clips(_View):
+class Clips(_ClipView):
     def get(self, request: Request, name: str) -> Response:
         page = validate(_ClipsPage, request.GET.dict())
         return Response(sources.wanted(self.study, page.after, page.which))
@@ -67,7 +72,7 @@ class Clips(_View):
         return Response(sources.attach(self.study, validate(sources.Sources, request.data)))
 
 
-class Source(_View):
+class Source(_ClipView):
     def check_size(self, size: int) -> None:
         check_clip_size(size)
 
@@ -82,13 +87,13 @@ class Suspects(_View):
         return Response(gold.suspects(self.study))
 
 
-class Correct(_View):
+class Correct(_ClipView):
     def post(self, request: Request, name: str) -> Response:
         wanted = validate(_Correction, request.data)
         return Response(gold.correct(self.study, wanted.id, wanted.option))
 
 
-class Drop(_View):
+class Drop(_ClipView):
     def post(self, request: Request, name: str) -> Response:
         return Response(gold.drop(self.study, validate(_Question, request.data).id))
 
@@ -123,17 +128,17 @@ class Reviews(_View):
         return Response(status.overview(study))
 
 
-class Checks(_View):
+class Checks(_ClipView):
     def post(self, request: Request, name: str) -> Response:
         return Response({"outcome": checks.add(self.study, validate(CheckRow, request.data))})
 
 
-class Cuts(_View):
+class Cuts(_ClipView):
     def get(self, request: Request, name: str, instance_id: int) -> Response:
         return Response(get_object_or_404(self.study.instances, pk=instance_id).parts)
 
 
-class CutFile(_View):
+class CutFile(_ClipView):
     def get(self, request: Request, name: str, instance_id: int, modality: str) -> HttpResponseBase:
         parts = get_object_or_404(self.study.instances, pk=instance_id).parts
         if "file" not in parts.get(modality, {}):

@@ -22,7 +22,7 @@ class Clip(models.Model):
 
 class _DataSet(models.Manager["Instance"]):
     def get_queryset(self) -> "models.QuerySet[Instance]":
-        return super().get_queryset().exclude(pool=Instance.CHECK)
+        return super().get_queryset().exclude(pool__in=[Instance.CHECK, Instance.SCENE])
 
 
 class Instance(models.Model):
@@ -32,8 +32,8 @@ class Instance(models.Model):
         RANDOM = "random"
         OOD = "ood"
 
-    # The pool of a check that a manager has supplied. It is cut like the others, and is no part of the data.
-    CHECK = "check"
+    # The pools of a manager's checks, and of the scenes that writers get. Both are cut, and are not data.
+    CHECK, SCENE = "check", "scene"
 
     study = models.ForeignKey(Study, models.PROTECT, related_name="instances", db_index=False)
     key = models.CharField(max_length=200)
@@ -70,7 +70,7 @@ class Instance(models.Model):
     dropped = models.BooleanField(default=False)
 
     objects = _DataSet()
-    with_checks = models.Manager["Instance"]()
+    all_pools = models.Manager["Instance"]()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "key"], name="stumper_instance_key")]
@@ -98,7 +98,7 @@ class Ballot(models.Model):
     item = models.OneToOneField(Item, models.CASCADE, related_name="ballot")
     instance = models.ForeignKey(Instance, models.PROTECT, related_name="ballots")
     shown = models.JSONField()
-    # 1 for single modalities and the question alone, 2 for pairs, 3 for triples.
+    # That of its group, in the study's `tiers`.
     tier = models.PositiveSmallIntegerField()
     solvable = models.BooleanField(null=True)
     # Why it will get no label.
@@ -215,6 +215,8 @@ class Refit(models.Model):
     held_until = models.DateTimeField(default=timezone.now)
     failure = models.TextField(blank=True)
     forests = models.ForeignKey("ForestVersion", models.PROTECT, null=True, related_name="+")
+    # The run whose outputs they were fitted on. It may have been replaced since.
+    run_uid = models.UUIDField(null=True)
     # The unlabelled instances that those forests are least certain of, in that order.
     doubtful = models.JSONField(default=list)
 
@@ -241,7 +243,7 @@ class Review(models.Model):
     vote = models.OneToOneField(Vote, models.PROTECT, null=True, related_name="review")
 
 
-def met_elsewhere(task: type[Ballot | Review]) -> str:
+def met_elsewhere(task: type[models.Model]) -> str:
     """A stage's `objection` to a slot whose clip the person has met in another stage."""
     return f"""
         SELECT 1 FROM {task._meta.db_table} task

@@ -7,7 +7,7 @@ from django.db.models import Prefetch, QuerySet
 from stumper._rules.modalities import key_of, solved
 from stumper._rules.solvable import chance, same_options
 from stumper._rules.split import split_of_image
-from stumper._settings import ModalitySettings
+from stumper._settings import ClipSettings, ModalitySettings
 from stumper_plugin.modality.ballots import is_fully_voted, poll_of
 from stumper_plugin.modality.models import Ballot, Instance, Pick
 from stumper_plugin.modality.study import settings_of
@@ -25,12 +25,30 @@ def records(study: Study, after: int, task_id: int | None) -> list[dict[str, Any
 
 
 def describe(study: Study, instances: QuerySet[Instance], most: int | None = None) -> list[dict[str, Any]]:
+    page = with_votes(instances).order_by("pk")[:most]
+    return [_record(instance, settings_of(study)) for instance in page]
+
+
+def with_votes(instances: QuerySet[Instance]) -> QuerySet[Instance]:
     # Picks are read after their ballots, so that a label always comes with the votes that gave it.
     counted = Pick.objects.filter(vote__excluded=False).select_related("vote__annotator")
     picks = Prefetch("ballots__picks", counted.order_by("pk"))
     ballots = Prefetch("ballots", Ballot.objects.order_by("pk"))
-    page = instances.select_related("clip").prefetch_related(ballots, picks).order_by("pk")[:most]
-    return [_record(instance, settings_of(study)) for instance in page]
+    return instances.select_related("clip").prefetch_related(ballots, picks)
+
+
+def voted_on(instance: Instance, settings: ClipSettings) -> dict[str, Any]:
+    """What the record of any instance with ballots holds."""
+    return {
+        "id": instance.pk,
+        "key": instance.key,
+        "clip": instance.clip.name,
+        **{name: getattr(instance, name) for name in ("start", "end", "question", "options", "columns")},
+        "answer": instance.gold,
+        "answer_in_file": instance.answer,
+        "fully_voted": is_fully_voted(instance, settings),
+        "ballots": [_ballot(instance, each, settings) for each in instance.ballots.all()],
+    }
 
 
 def _record(instance: Instance, settings: ModalitySettings) -> dict[str, Any]:
@@ -39,20 +57,13 @@ def _record(instance: Instance, settings: ModalitySettings) -> dict[str, Any]:
     lacking = absent(instance, settings)
     solves = solved({each.subset: each.solvable for each in ballots}, instance.parts)
     return {
-        "id": instance.pk,
-        "key": instance.key,
-        "clip": instance.clip.name,
-        **{name: getattr(instance, name) for name in ("start", "end", "question", "options", "columns")},
-        "answer": instance.gold,
-        "answer_in_file": instance.answer,
+        **voted_on(instance, settings),
         "gold": _gold(instance),
         "sample": instance.sample,
         "split": "ood" if instance.pool == Instance.Sample.OOD else split,
-        "fully_voted": is_fully_voted(instance, settings),
         "absent": lacking,
         # What is absent might have solved it.
         "solved": solves or (None if lacking else solves),
-        "ballots": [_ballot(instance, each, settings) for each in ballots],
     }
 
 
@@ -70,7 +81,7 @@ def _gold(instance: Instance) -> str:
     return "suspect" if instance.suspect else "unchecked"
 
 
-def _ballot(instance: Instance, ballot: Ballot, settings: ModalitySettings) -> dict[str, Any]:
+def _ballot(instance: Instance, ballot: Ballot, settings: ClipSettings) -> dict[str, Any]:
     picks, gold, same = list(ballot.picks.all()), instance.gold, same_options(instance.options)
     poll = poll_of(instance, picks, settings)
     counted = [pick for pick in picks if not pick.seen_before][: poll.size]

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from stumper._rules.modalities import Subset, group_of
 from stumper._rules.solvable import same_options
 from stumper_plugin.modality.models import Ballot, ClipCheck, Instance, Solver
-from stumper_plugin.modality.study import all_subsets, settings_of
+from stumper_plugin.modality.study import clip_settings
 
 
 def set_solvers(own: ClipCheck, solving: Sequence[Subset]) -> bool:
     """A group solves it if it is shown all of one of these subsets. Returns whether that has changed."""
-    shown = all_subsets(settings_of(own.instance.study))
+    shown = clip_settings(own.instance.study).tiers
     groups = {group_of(each) for each in shown if any(enough <= each for enough in solving)}
     if changed := groups != set(own.solvers.values_list("group", flat=True)):
         own.solvers.all().delete()

@@ -29,9 +29,7 @@ class Sources(BaseModel):
 
 def wanted(study: Study, after: int, which: str) -> list[dict[str, Any]]:
     needs = {"sample": Q(sampled=True), "all": Q(answer__isnull=False), "checks": Q(pool=Instance.CHECK)}
-    needy = (Instance.with_checks if which == "checks" else Instance.objects).filter(
-        needs[which], study=study
-    )
+    needy = (Instance.all_pools if which == "checks" else Instance.objects).filter(needs[which], study=study)
     clips = study.clips.filter(pk__in=needy.values("clip"), pk__gt=after)
     page = clips.order_by("pk").values("id", "name", "sources")[:PAGE]
     names = Counter(name.rpartition("/")[2] for name in study.clips.values_list("name", flat=True))
@@ -70,5 +68,5 @@ def attach(study: Study, sent: Sources) -> list[str]:
             excerpts.discard(instance)
     cut = {modality for parts in sampled.values_list("parts", flat=True) for modality in parts}
     excerpts.ask_for(sampled)
-    excerpts.ask_for(Instance.with_checks.filter(clip=clip, pool=Instance.CHECK))
+    excerpts.ask_for(Instance.all_pools.filter(clip=clip, pool=Instance.CHECK))
     return [kind for kind in replaced if cut & USED_FOR[kind]]

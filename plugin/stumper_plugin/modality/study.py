@@ -1,8 +1,7 @@
 """What a modality study's settings say about its rows."""
 
 from stumper._formats.tables import column_name
-from stumper._rules.modalities import Subset, subsets
-from stumper._settings import ModalitySettings, Selection
+from stumper._settings import ClipSettings, ModalitySettings, Selection
 from stumper_plugin.models import Study
 
 KIND_NAME = "modality"
@@ -13,9 +12,9 @@ def settings_of(study: Study) -> ModalitySettings:
     return study.settings
 
 
-def all_subsets(settings: ModalitySettings) -> list[Subset]:
-    sizes = [1, *[0] * settings.question_only, *range(2, len(settings.modalities) + 1)]
-    return [subset for size in sizes for subset in subsets(settings.modalities, size)]
+def clip_settings(study: Study) -> ClipSettings:
+    assert isinstance(study.settings, ClipSettings)
+    return study.settings
 
 
 def has_begun(study: Study) -> bool:

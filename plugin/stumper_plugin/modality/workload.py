@@ -4,10 +4,10 @@ import math
 
 from stumper._rules.estimate import Load, Workload
 from stumper._rules.modalities import group_of
-from stumper_plugin.modality.study import all_subsets, settings_of
+from stumper_plugin.modality.study import settings_of
 from stumper_plugin.models import Study
 
-_SECONDS_TO_ANSWER = 30
+SECONDS_TO_ANSWER = 30
 
 
 def workload(study: Study, size: int | None) -> Workload:
@@ -18,9 +18,9 @@ def workload(study: Study, size: int | None) -> Workload:
         0 if size else int(min(settings.sensitive_size * len(settings.modalities), max(0, there - planned)))
     )
     questions = size or int(min(planned, there)) + sensitive
-    groups = [each for each in all_subsets(settings) if len(each) < 2]
+    groups = [each for each in settings.tiers if len(each) < 2]
     return Workload(
-        {group_of(each): Load(questions * settings.votes, _SECONDS_TO_ANSWER, bool(each)) for each in groups},
+        {group_of(each): Load(questions * settings.votes, SECONDS_TO_ANSWER, bool(each)) for each in groups},
         people=settings.votes * len(groups),
         successes=0,
         assumptions=[

@@ -12,7 +12,7 @@ from ml import api
 
 from stumper import StumperError
 from stumper_plugin.errors import as_reply
-from stumper_plugin.kinds import kind_of, trainer_of
+from stumper_plugin.kinds import kind_of
 from stumper_plugin.models import Stage
 from stumper_plugin.studio.accounts import organization_of
 
@@ -32,13 +32,11 @@ class TrainingButton(MiddlewareMixin):
         if not project.isdecimal() or (stage := own.filter(project_id=int(project[:18])).first()) is None:
             return None
         if (handler, request.method) == (api.MLBackendListAPI, "GET"):
-            return JsonResponse(
-                [_as_backend(stage)] * bool(kind_of(stage.study.settings).trainer), safe=False
-            )
+            return JsonResponse([_as_backend(stage)] * kind_of(stage.study.settings).retrains, safe=False)
         if (handler, request.method) != (api.MLBackendTrainAPI, "POST"):
             return JsonResponse({"detail": "These models are part of a Stumper study."}, status=409)
         try:
-            trainer_of(stage.study).train(stage.study)
+            kind_of(stage.study.settings).train(stage.study)
         except StumperError as error:
             body, status = as_reply(error)
             return JsonResponse(body, status=status)

@@ -9,7 +9,7 @@ from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from stumper._plans import Plan, Result
-from stumper_plugin.kinds import trainer_of
+from stumper_plugin.kinds import planner_of
 from stumper_plugin.models import Job, Round, Study
 
 # A worker that is silent for this long is taken to be dead.
@@ -37,7 +37,7 @@ def due() -> QuerySet[Job]:
     return Job.objects.filter(state__in=Job.ACTIVE, due_at__lte=timezone.now()).order_by("-ends_round", "pk")
 
 
-def request(study: Study, round: Round, purpose: str, ends_round: bool = False, **options: Any) -> Job:
+def request(study: Study, round: Round | None, purpose: str, ends_round: bool = False, **options: Any) -> Job:
     """The caller has locked the study."""
     return Job.objects.create(
         study=study, round=round, purpose=purpose, ends_round=ends_round, options=options
@@ -84,7 +84,7 @@ def crashed(job: Job, cause: str) -> None:
 def finish(job: Job, plan: Plan, results: list[Result]) -> None:
     """The results are stored in the same transaction that ends the job, so they are stored once."""
     job.study.lock()
-    outcomes = trainer_of(job.study).record(job, plan, results)
+    outcomes = planner_of(job).record(job, plan, results)
     state = Job.State.FAILED if any(each.failed for each in results) else Job.State.DONE
     _change(job, state=state, holder=None, progress={}, outcomes=outcomes)
 
@@ -93,7 +93,7 @@ def describe(job: Job) -> dict[str, Any]:
     return {
         "id": job.pk,
         "purpose": job.purpose,
-        "round": job.round.number,
+        "round": job.through_round or None,
         "state": job.state,
         "progress": job.progress or None,
         "outcomes": job.outcomes,

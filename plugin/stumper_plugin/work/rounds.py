@@ -16,6 +16,11 @@ def current_round(study: Study) -> Round | None:
     return study.rounds.filter(finished_at=None).order_by("number").first()
 
 
+def no_round(study: Study) -> Round:
+    """For work that must hold no round up. The caller has locked the study."""
+    return Round.objects.get_or_create(study=study, number=0, defaults={"finished_at": timezone.now()})[0]
+
+
 @transaction.atomic
 def settle(item_id: int) -> None:
     """Draws the consequences of an item's votes, and ends the round after its last item."""
@@ -44,7 +49,7 @@ def _end_if_complete(study: Study) -> None:
     if (round := current_round(study)) is None:
         return
     kind = kind_of(study.settings)
-    if round.closed_stages > kind.stages(study.settings)[-1].position:
+    if round.closed_stages > max(rules.position for rules in kind.stages(study.settings)):
         # It does not wait for tasks in progress. Their answers are stored when they come.
         unfinished = round.items.filter(due_at__isnull=False).exists()
     else:
@@ -71,7 +76,7 @@ def advance(
         raise Refused(409, "no_round", f"{study.name} has no running round. {why}")
     if expected_round not in (None, round.number):
         raise Refused(409, "other_round", f"the running round is {round.number}, and not {expected_round}")
-    unclosed = study.stages.filter(position__gte=0 if round.finished_at else round.closed_stages)
+    unclosed = study.stages.filter(apart=False, position__gte=0 if round.finished_at else round.closed_stages)
     stage = unclosed.filter(pk__in=round.slots.filter(state__in=Slot.LIVE).values("stage")).first()
     if stage is None and round.slots.filter(state=Slot.State.LEASED).exists():
         # Only tasks of a closed stage hold the round up.

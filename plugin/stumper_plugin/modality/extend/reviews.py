@@ -10,9 +10,9 @@ from stumper import InputError
 from stumper_plugin.modality import showing
 from stumper_plugin.modality.models import Instance, Refit, Review
 from stumper_plugin.modality.study import settings_of
-from stumper_plugin.models import Item, Round, Slot, Study
+from stumper_plugin.models import Item, Slot, Study
 from stumper_plugin.studio import projects
-from stumper_plugin.work import items
+from stumper_plugin.work import items, rounds
 
 STAGE = "review"
 
@@ -96,10 +96,7 @@ def publish(review: Review) -> None:
     elif prediction and instance.medium and instance.parts.keys() >= everything:
         stage, rank = study.stages.get(name=STAGE), round(prediction["score"] * 10**9)
         if review.item is None:
-            # Reviews belong to no round, and must hold none up.
-            apart, _ = Round.objects.get_or_create(
-                study=study, number=0, defaults={"finished_at": timezone.now()}
-            )
+            apart = rounds.no_round(study)
             data, more = showing.item_data(instance, everything), showing.for_managers(instance)
             gold = instance.options[instance.gold]
             review.item = items.create_item(stage, apart, instance.medium, data, 1, rank, gold=gold, **more)

@@ -11,7 +11,7 @@ from stumper import InputError
 from stumper._masking import STEPS, TRAINED, UNTRAINED, Step, recipe_of
 from stumper._rules import halves
 from stumper._rules.sampling import lot
-from stumper_plugin.modality.models import Chunk, Instance, Output, Run
+from stumper_plugin.modality.models import Chunk, ForestVersion, Instance, Output, Refit, Run
 from stumper_plugin.modality.study import is_selected, settings_of
 from stumper_plugin.models import Study
 
@@ -28,6 +28,14 @@ def in_use(study: Study) -> Run | None:
     return study.runs.filter(whole=True).order_by("pk").last()
 
 
+def forests_of(study: Study) -> ForestVersion | None:
+    """Those that were fitted on the run in use, if they can label anything."""
+    refit = Refit.objects.filter(study=study).select_related("forests").defer("doubtful").first()
+    if refit is None or (run := in_use(study)) is None or refit.run_uid != run.uid:
+        return None
+    return refit.forests if refit.forests and refit.forests.modalities else None
+
+
 def is_running(study: Study) -> bool:
     return Chunk.objects.filter(run__study=study, run__stopped="", done=False).exists()
 
@@ -40,13 +48,11 @@ def start(study: Study, afresh: bool) -> None:
         # The manager has only sent clips, and their uploaded scores stay.
         return
     settings = settings_of(study)
-    training = settings.model_dump(
-        include={"train_on": True, "train_size": True, "ood": {"column", "values"}}
-    )
-    recipe = recipe_of(settings).model_dump() | training
+    data = settings.model_dump(include={"train_on": True, "train_size": True, "ood": {"column", "values"}})
+    recipe = recipe_of(settings).model_dump() | data
     if not _ready(study).exists():
         raise InputError(f"{study.name} has no question with a gold answer and a clip; add some first")
-    trained = _training(study) if settings.model in TRAINED else {}
+    trained = training(study) if settings.model in TRAINED else {}
     run = next((each for each in study.runs.order_by("-pk") if each.recipe == recipe), None)
     # A run that began before most clips had come was fine-tuned on too little.
     if run and not afresh and _size(trained) <= 2 * _size(run.trained):
@@ -137,7 +143,7 @@ def _ready(study: Study) -> QuerySet[Instance]:
     return study.instances.filter(answer__isnull=False, dropped=False).exclude(clip__sources={})
 
 
-def _training(study: Study) -> dict[str, list[int]]:
+def training(study: Study) -> dict[str, list[int]]:
     settings = settings_of(study)
     free = _ready(study).filter(sampled=False, pool=Instance.Sample.RANDOM)
     chosen = [

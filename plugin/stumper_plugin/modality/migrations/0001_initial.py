@@ -312,6 +312,7 @@ class Migration(migrations.Migration):
                 ("holder", models.UUIDField(null=True)),
                 ("held_until", models.DateTimeField(default=django.utils.timezone.now)),
                 ("failure", models.TextField(blank=True)),
+                ("run_uid", models.UUIDField(null=True)),
                 ("doubtful", models.JSONField(default=list)),
                 (
                     "forests",

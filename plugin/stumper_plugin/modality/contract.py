@@ -1,0 +1,42 @@
+"""What a kind of study supplies, so that groups can vote on its questions about clips."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+from django.db.models import QuerySet
+
+from stumper._rules.modalities import Subset
+from stumper._rules.verdicts import Standing, Verdict
+from stumper_plugin.kinds import Kind, kind_of
+from stumper_plugin.modality.models import Instance
+from stumper_plugin.models import Study
+
+
+class ClipKind(Kind):
+    """Those of these that change anything run with the study locked."""
+
+    @abstractmethod
+    def on_cut(self, instance: Instance) -> None:
+        """Its media are stored, or known to be missing."""
+
+    @abstractmethod
+    def decide(self, instance: Instance, standings: Mapping[Subset, Standing]) -> Mapping[Subset, Verdict]:
+        """Stores what the votes say of the instance as a whole, and gives each ballot's verdict."""
+
+    @abstractmethod
+    def describe(self, study: Study, instances: QuerySet[Instance]) -> list[dict[str, Any]]:
+        """Their records."""
+
+    def on_new_label(self, study: Study) -> None:
+        return
+
+    @abstractmethod
+    def on_revision(self, study: Study) -> None:
+        """A manager has changed a gold answer, or which votes count."""
+
+
+def clip_kind(study: Study) -> ClipKind:
+    kind = kind_of(study.settings)
+    assert isinstance(kind, ClipKind)
+    return kind

@@ -1,0 +1,57 @@
+"""Writers qualify by what the blind groups make of their first questions."""
+
+from collections import Counter
+
+from stumper._rules.keeping import Audition
+from stumper_plugin.models import Annotator, Study
+from stumper_plugin.multimodal.models import Written
+from stumper_plugin.multimodal.study import WRITE, settings_of
+from stumper_plugin.work.leases import lock_annotator
+
+_QUALIFYING = Annotator.Qualification.QUALIFYING
+
+
+def running(annotator: Annotator) -> Audition | None:
+    """Nothing for someone who has qualified, or is no writer."""
+    if annotator.role != WRITE or annotator.qualification == Annotator.Qualification.PASSED:
+        return None
+    return None if (found := _so_far(annotator)).passed else found
+
+
+def _so_far(annotator: Annotator) -> Audition:
+    settings = settings_of(annotator.study)
+    own = Written.objects.filter(vote__annotator=annotator, qualifying=True)
+    counts = Counter(own.values_list("outcome", flat=True))
+    outcomes = {name: counts[name] for name in ("kept", "dropped", "pending")}
+    return Audition(**outcomes, size=settings.qualifying_questions, needed=settings.qualifying_kept)
+
+
+def is_qualifying(annotator: Annotator) -> bool:
+    return annotator.qualification != Annotator.Qualification.PASSED and not _so_far(annotator).passed
+
+
+def may_write(annotator: Annotator) -> bool:
+    return annotator.role == WRITE and ((found := running(annotator)) is None or found.has_room)
+
+
+def progress(annotator: Annotator) -> list[str]:
+    if (found := running(annotator)) is None:
+        return []
+    return [
+        f"To qualify, {found.needed} of your first {found.size} questions must be kept. "
+        f"Kept: {found.kept}. Not kept: {found.dropped}. Being checked by other people: {found.pending}"
+    ]
+
+
+def conclude(study: Study) -> None:
+    """The study is locked, and no item is. What has been decided stays so, unless a manager acts."""
+    for writer in study.annotators.filter(role=WRITE, qualification=_QUALIFYING).order_by("pk"):
+        if (found := _so_far(writer)).passed or found.failed:
+            lock_annotator(writer)
+            writer.qualification = (
+                Annotator.Qualification.PASSED if found.passed else Annotator.Qualification.FAILED
+            )
+            writer.rejection = found.failed * (
+                f"needed {found.needed} of {found.size} questions kept, and had {found.dropped} dropped"
+            )
+            writer.save(update_fields=["qualification", "rejection"])

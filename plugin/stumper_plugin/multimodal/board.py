@@ -1,0 +1,76 @@
+"""What the dashboard shows of a multimodal study."""
+
+from pathlib import Path
+from typing import Any
+
+from django.db.models import QuerySet
+
+from stumper import InputError
+from stumper._rules.keeping import UNSOLVED
+from stumper._rules.modalities import VERBS
+from stumper_plugin.crowd.contract import Bars, Board
+from stumper_plugin.modality import showing
+from stumper_plugin.modality.board import ballot_card, labels_by_group
+from stumper_plugin.models import Item, Study
+from stumper_plugin.multimodal import questions, records, scoring, status
+from stumper_plugin.multimodal.models import Scene, Written
+
+_REASONS = {
+    **{str(name): f"{verb.capitalize()}ing alone solves it" for name, verb in VERBS.items()},
+    UNSOLVED: "The whole clip does not solve it",
+    "manager": "Dropped by a manager",
+}
+
+
+class MultimodalBoard(Board):
+    def charts(self, status: dict[str, Any]) -> list[Bars]:
+        counts = status["questions"]
+        funnel = {
+            "Wanted": status["wanted"],
+            "Written": sum(counts.values()),
+            "Decided": counts["kept"] + counts["dropped"],
+            "Kept": counts["kept"],
+        }
+        return [
+            Bars("Questions", {name: {"": count} for name, count in funnel.items()}),
+            Bars("Outcomes", {"For the data set": counts, "To qualify": status["qualifying_questions"]}),
+            labels_by_group(status),
+        ]
+
+    def card(self, item: Item) -> dict[str, Any]:
+        if (scene := Scene.objects.filter(item=item).first()) is None:
+            return ballot_card(item)
+        card = {"title": f"A scene of {scene.instance.clip.name}", "image": showing.strip_of(scene.instance)}
+        if (written := Written.objects.filter(scene=scene).first()) is None:
+            return card
+        draft, purpose = written.draft, ", written to qualify" * written.qualifying
+        return card | {
+            "title": draft.question,
+            "reasons": [_REASONS[each] for each in written.reasons] or ["Its vote could not be finished"],
+            "notes": [
+                f"Question {written.instance and written.instance.key}{purpose}. "
+                f"The right answer: {draft.right}",
+                f"The others: {'; '.join(draft.distractors)}",
+            ],
+        }
+
+    def dropped(self, study: Study) -> QuerySet[Item]:
+        return Item.objects.filter(
+            scene__written__in=questions.of(study).filter(outcome__in=["dropped", "undecided"])
+        )
+
+    def models(self, study: Study) -> dict[str, Any]:
+        return {**status.overview(study), "source_id": study.commission.source_id}
+
+    def prepare_report(self, study: Study) -> None:
+        if not questions.of(study).exists():
+            raise InputError(f"{study.name} has no questions yet, so there is nothing to report")
+
+    def write_report(self, study: Study, status: dict[str, Any], out: Path) -> None:
+        # Only the worker needs matplotlib.
+        from stumper._report.multimodal import write_report
+
+        while scoring.score_one(study)["left"]:
+            pass
+        written = records.describe(study, records.counted(study))
+        write_report(out, status, study.settings.model_dump(), written, scoring.results(study))

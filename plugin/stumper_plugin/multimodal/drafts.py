@@ -1,0 +1,128 @@
+"""A writer's tries: send a question with its options, and learn which modalities give it away."""
+
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from stumper import InputError
+from stumper._instances import MAX_OPTIONS
+from stumper._rules.keeping import gives_away
+from stumper._rules.repeats import question_key
+from stumper._rules.sampling import lot
+from stumper_plugin import backend
+from stumper_plugin.annotator.typed import Form, Option, Question
+from stumper_plugin.crowd import trials
+from stumper_plugin.errors import Refused
+from stumper_plugin.kinds import Lease
+from stumper_plugin.models import Annotator
+from stumper_plugin.multimodal.models import Draft, Scene
+from stumper_plugin.multimodal.scorer import Scorer
+from stumper_plugin.multimodal.study import WRITE, settings_of
+from stumper_plugin.work.leases import holding
+
+
+class DraftForm(Form):
+    question: Question
+    right: Option
+    distractors: list[Option] = Field(max_length=MAX_OPTIONS)
+
+    @model_validator(mode="after")
+    def _all_differ(self) -> Self:
+        if len({question_key(each) for each in (self.right, *self.distractors)}) <= len(self.distractors):
+            raise InputError("Two of your options are the same. Make each one different.")
+        return self
+
+
+def own_drafts(lease: Lease) -> list[Draft]:
+    return list(lease.item.scene.drafts.filter(annotator=lease.annotator).order_by("number"))
+
+
+def progress(lease: Lease) -> dict[str, Any]:
+    drafts = own_drafts(lease)
+    return {
+        "tries_left": settings_of(lease.annotator.study).tries - len(drafts),
+        "drafts": list(map(describe, drafts)),
+    }
+
+
+def describe(draft: Draft) -> dict[str, Any]:
+    shown = sorted(draft.probabilities, key=len)
+    chances = {name: draft.probabilities[name][draft.answer] for name in shown}
+    by_model = [
+        name for name in shown if "+" not in name and gives_away(draft.probabilities[name], draft.answer)
+    ]
+    by_forests = [name for name, chance in draft.predicted.items() if chance >= 0.5]
+    return {
+        **{name: getattr(draft, name) for name in ("number", "question", "right", "distractors", "is_edit")},
+        "model": chances,
+        "forests": draft.predicted,
+        "model_calls_out": by_model,
+        "forests_call_out": by_forests,
+        "called_out": sorted({*by_model, *by_forests}),
+    }
+
+
+def original(scene: Scene) -> dict[str, Any] | None:
+    """Only one that is too easy is shown, so that its distractors can be changed."""
+    instance = scene.instance
+    if not scene.easy_by:
+        return None
+    right = instance.options[instance.gold]
+    wrong = [each for each in dict.fromkeys(instance.options) if each.casefold() != right.casefold()]
+    return {"question": instance.question, "right": right, "distractors": wrong, "easy_by": scene.easy_by}
+
+
+def is_edit(scene: Scene, sent: DraftForm) -> bool:
+    instance = scene.instance
+    theirs = instance.question, instance.options[instance.gold]
+    return list(map(question_key, (sent.question, sent.right))) == list(map(question_key, theirs))
+
+
+def check(annotator: Annotator, task_id: int, sent: DraftForm) -> dict[str, Any]:
+    """Feedback reaches the writer only once it is logged, and only logged feedback costs a try."""
+    settings = settings_of(annotator.study)
+    # A check is refused just as a ballot is, or the refusal would give it away.
+    if trials.served(annotator, task_id):
+        raise _not_a_writer()
+    with holding(annotator, task_id) as lease:
+        if _next_number(lease, sent) is None:
+            return progress(lease)
+    # No lock is held while the model works, so the checks run again afterwards.
+    scene, scorer = lease.item.scene, Scorer.of(annotator.study.commission.source)
+    draft = Draft(
+        scene=scene,
+        annotator=annotator,
+        lot=lot(annotator.study.uid, "options", scene.pk),
+        is_edit=is_edit(scene, sent),
+        scorer=scorer.key,
+        **sent.model_dump(),
+    )
+    with backend.for_a_try("the masked model"):
+        scored = scorer.score(scene.instance, draft.question, draft.options, settings.model_timeout_seconds)
+        draft.forests, draft.predicted = scorer.predict(scored, draft.answer)
+    draft.model_version, draft.probabilities = scored["model_version"], scored["probabilities"]
+    with holding(annotator, task_id) as lease:
+        if number := _next_number(lease, sent):
+            draft.number = number
+            draft.save()
+        return progress(lease)
+
+
+def _not_a_writer() -> Refused:
+    return Refused(403, "forbidden", "Only writers can ask the model.")
+
+
+def _next_number(lease: Lease, sent: DraftForm) -> int | None:
+    """Nothing for a draft that has been checked already."""
+    if lease.item.stage.name != WRITE:
+        raise _not_a_writer()
+    settings, drafts = settings_of(lease.annotator.study), own_drafts(lease)
+    if len(sent.distractors) != settings.options - 1:
+        raise InputError(f"Give {settings.options - 1} wrong options.")
+    if any(sent.model_dump().items() <= vars(each).items() for each in drafts):
+        return None
+    if len(drafts) >= settings.tries:
+        raise Refused(
+            422, "no_tries", "You have no tries left. Go back to an earlier try and submit it, or skip."
+        )
+    return len(drafts) + 1

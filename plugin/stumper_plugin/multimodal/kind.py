@@ -1,0 +1,116 @@
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from stumper._rules.estimate import Workload
+from stumper._rules.modalities import Subset
+from stumper._rules.verdicts import Standing, Verdict
+from stumper._settings import MultimodalSettings, StudySettings
+from stumper_plugin.kinds import StageRules
+from stumper_plugin.modality.answering import Answering
+from stumper_plugin.modality.grouped import Grouped
+from stumper_plugin.modality.models import Instance
+from stumper_plugin.models import Annotator, Round, Study, Vote
+from stumper_plugin.multimodal import auditions, exclusion, questions, records, scenes, status
+from stumper_plugin.multimodal.board import MultimodalBoard
+from stumper_plugin.multimodal.models import Commission
+from stumper_plugin.multimodal.scorer import Scorer
+from stumper_plugin.multimodal.study import inherit, settings_of, source_among
+from stumper_plugin.multimodal.workload import workload
+from stumper_plugin.multimodal.writing import Writing
+from stumper_plugin.work.rounds import current_round, end_if_complete
+
+
+class Multimodal(Grouped):
+    board = MultimodalBoard()
+
+    def stages(self, settings: StudySettings) -> Sequence[StageRules]:
+        assert isinstance(settings, MultimodalSettings)
+        writing = Writing(frozenset(settings.modalities), settings.options)
+        return [writing, *(Answering(each, position=1) for each in settings.tiers)]
+
+    def complete(self, settings: StudySettings, others: QuerySet[Study]) -> None:
+        assert isinstance(settings, MultimodalSettings)
+        inherit(settings, source_among(others, settings))
+
+    def models_of(self, settings: StudySettings, others: QuerySet[Study]) -> list[str]:
+        assert isinstance(settings, MultimodalSettings)
+        return [Scorer.of(source_among(others, settings)).name]
+
+    def on_create(self, study: Study, loaded: dict[str, str]) -> None:
+        others = Study.objects.filter(organization_id=study.organization_id)
+        Commission.objects.create(study=study, source=source_among(others, settings_of(study)))
+
+    def on_update(self, study: Study, changed: set[str]) -> None:
+        if (
+            "questions" in changed
+            and settings_of(study).questions > questions.of(study).filter(qualifying=False).count()
+        ):
+            scenes.reopen_writing(study)
+        scenes.look_again(study)
+
+    def served_models(self, study: Study) -> list[str]:
+        return [Scorer.of(study.commission.source).name]
+
+    def progress(self, annotator: Annotator) -> list[str]:
+        return auditions.progress(annotator)
+
+    def due(self, studies: QuerySet[Study]) -> QuerySet[Study]:
+        return studies.filter(commission__due=True)
+
+    def move_on(self, study: Study) -> None:
+        with transaction.atomic():
+            study.lock()
+            # Its settings may have changed since the sweep found it.
+            study = Study.objects.get(pk=study.pk)
+            auditions.conclude(study)
+            Commission.objects.filter(study=study).update(due=False, lacking=scenes.draw(study))
+
+    def on_cut(self, instance: Instance) -> None:
+        if instance.pool == Instance.SCENE:
+            scenes.open_to_writers(instance.scene)
+
+    def decide(self, instance: Instance, standings: Mapping[Subset, Standing]) -> Mapping[Subset, Verdict]:
+        return questions.decide(instance, standings)
+
+    def describe(self, study: Study, instances: QuerySet[Instance]) -> list[dict[str, Any]]:
+        return records.describe(study, instances)
+
+    def on_revision(self, study: Study) -> None:
+        scenes.look_again(study)
+        end_if_complete(study)
+
+    def recount(self, study: Study, votes: QuerySet[Vote]) -> None:
+        super().recount(study, votes)
+        exclusion.recount(votes)
+
+    def forget(self, annotator: Annotator) -> None:
+        super().forget(annotator)
+        exclusion.forget(annotator)
+
+    def workload(self, study: Study, size: int | None) -> Workload:
+        return workload(study, size)
+
+    def why_idle(self, study: Study) -> str:
+        return "Its work is done." if self.is_over(study) else "One opens when the first scene has been cut."
+
+    def is_over(self, study: Study) -> bool:
+        return not _has_more_coming(study) and study.rounds.exists() and not current_round(study)
+
+    def expects_more(self, round: Round) -> bool:
+        return _has_more_coming(round.study)
+
+    def overview(self, study: Study) -> dict[str, Any]:
+        return status.overview(study)
+
+    def records(self, study: Study, after: int, task_id: int | None) -> list[dict[str, Any]]:
+        return records.records(study, after, task_id)
+
+
+def _has_more_coming(study: Study) -> bool:
+    return Commission.objects.filter(study=study, due=True).exists() or scenes.awaited(study).exists()
+
+
+KIND = Multimodal()

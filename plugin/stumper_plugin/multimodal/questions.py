@@ -1,0 +1,79 @@
+"""A submitted question, from its ballots to its outcome. Callers lock the study."""
+
+from collections.abc import Mapping
+
+from django.db.models import Max, QuerySet
+
+from stumper._rules.keeping import judge
+from stumper._rules.modalities import Subset
+from stumper._rules.verdicts import Standing, Verdict
+from stumper_plugin.crowd import ledger
+from stumper_plugin.crowd.ledger import Assessment
+from stumper_plugin.modality import ballots
+from stumper_plugin.modality.models import Instance
+from stumper_plugin.models import Medium, Study
+from stumper_plugin.multimodal import scenes
+from stumper_plugin.multimodal.models import Score, Written
+from stumper_plugin.multimodal.study import settings_of
+
+# A writer waits for their qualifying questions, so those are voted on before any other.
+_AFTER_QUALIFYING = 10**6
+_REFUTED = {"kept": False, "dropped": True}
+
+
+def of(study: Study) -> QuerySet[Written]:
+    return Written.objects.filter(scene__study=study, vote__excluded=False)
+
+
+def put_to_the_vote(written: Written) -> None:
+    if written.instance:
+        return
+    scene, draft, study = written.scene, written.draft, written.scene.study
+    assert scene.item is not None
+    span, number = scene.instance, study.instances.count() + 1
+    # The groups get cuts of their own, which do not hold the video.
+    parts = {name: span.parts[name] for name in settings_of(study).modalities}
+    medium = Medium.objects.create(
+        study=study,
+        number=study.media.aggregate(last=Max("number"))["last"] + 1,
+        file_name=f"question-{number}",
+        details={"parts": [part["file"] for part in parts.values() if "file" in part]},
+    )
+    played = span.parts.get("video") or span.parts["audio"]
+    written.instance = instance = Instance.objects.create(
+        study=study,
+        key=str(number),
+        clip=span.clip,
+        question=draft.question,
+        options=draft.options,
+        answer=draft.answer,
+        start=span.start,
+        end=span.end or round(span.start + played["seconds"], 2),
+        columns={name: text for name, text in span.columns.items() if name == "show_name"},
+        pool=Instance.Sample.RANDOM,
+        lot=(number + _AFTER_QUALIFYING * (not written.qualifying)) << 32,
+        sampled=True,
+        parts=parts,
+        medium=medium,
+    )
+    written.save(update_fields=["instance"])
+    scored = {name: getattr(draft, name) for name in ("scorer", "model_version", "probabilities")}
+    Score.objects.create(instance=instance, **scored)
+    ballots.open_ballots(instance, settings_of(study).tiers, scene.item.round)
+
+
+def decide(instance: Instance, standings: Mapping[Subset, Standing]) -> Mapping[Subset, Verdict]:
+    written = Written.objects.select_related("vote").get(instance=instance)
+    outcome, reasons, verdicts = judge(standings, instance.gold)
+    if instance.dropped:
+        outcome, reasons = "dropped", ["manager"]
+    if written.vote.excluded:
+        return {
+            subset: Verdict(each.solvable, "excluded" * each.pending, 0) for subset, each in verdicts.items()
+        }
+    if (outcome, reasons) != (written.outcome, written.reasons):
+        Written.objects.filter(pk=written.pk).update(outcome=outcome, reasons=reasons)
+        ledger.assess(instance.study, {written.vote: Assessment(refuted=_REFUTED.get(outcome))})
+        if written.qualifying:
+            scenes.look_again(instance.study)
+    return verdicts

@@ -1,0 +1,66 @@
+"""The source's masked model and forests, as the ML backend runs them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from stumper._map.stored import version_of
+from stumper._masking import UNTRAINED, Asked, LiveQuestion, Recipe, live_name, recipe_of
+from stumper._rules import halves
+from stumper_plugin import backend
+from stumper_plugin.modality.extend import reviews, runs
+from stumper_plugin.modality.models import ForestVersion, Instance, Run
+from stumper_plugin.modality.study import settings_of
+from stumper_plugin.models import Study, digest_of
+
+
+@dataclass(frozen=True)
+class Scorer:
+    source: Study
+    recipe: Recipe
+    # Without a run, the model is as it came. Forests know only the model whose scores they were fitted on.
+    run: Run | None
+
+    @classmethod
+    def of(cls, source: Study) -> "Scorer":
+        if (run := runs.in_use(source)) and run.recipe:
+            return cls(source, Recipe.model_validate(run.recipe), run)
+        return cls(source, recipe_of(settings_of(source)), None)
+
+    @property
+    def name(self) -> str:
+        return live_name(self.recipe)
+
+    @property
+    def key(self) -> str:
+        """Equal where scores can be compared."""
+        return digest_of(f"{self.name} {self.run and self.run.uid}")
+
+    @property
+    def forests(self) -> ForestVersion | None:
+        return runs.forests_of(self.source) if self.run else None
+
+    def score(self, span: Instance, question: str, options: list[str], seconds: float) -> dict[str, Any]:
+        """Gives the `probabilities`, the `model_version`, and the half whose `model` it was."""
+        trained = self.run.trained if self.run else {}
+        half = halves.stranger_to(span.clip.name, self.recipe.seed) if trained else UNTRAINED
+        asked = Asked(
+            id=span.pk,
+            sources=span.clip.sources,
+            start=span.start,
+            end=span.end,
+            text=question,
+            options=options,
+        )
+        sent = {"model": self.name, "run": self.run and self.run.uid, "half": half, "wait_seconds": seconds}
+        return backend.masks(LiveQuestion.model_validate({**sent, "asked": asked})) | {"model": half}
+
+    def predict(self, scored: dict[str, Any], answer: int) -> tuple[str, dict[str, float]]:
+        """The forests' version, and their probability that each modality solves it."""
+        if not self.run or scored["model_version"] != self.run.version or not (forests := self.forests):
+            return "", {}
+        return version_of(forests.digest), predicted(forests, scored | {"answer": answer})
+
+
+def predicted(forests: ForestVersion, row: dict[str, Any]) -> dict[str, float]:
+    [found] = backend.pre_annotations(forests.digest, [{"id": 1, "data": row}])
+    return reviews.predicted(found) if found else {}

@@ -1,0 +1,80 @@
+"""What `status` says of a multimodal study."""
+
+from collections import Counter
+from typing import Any
+
+from stumper._map.stored import version_of
+from stumper_plugin import backend
+from stumper_plugin.modality import group_status, groups
+from stumper_plugin.modality.models import Instance
+from stumper_plugin.models import Slot, Study
+from stumper_plugin.multimodal import questions, scenes
+from stumper_plugin.multimodal.models import Commission
+from stumper_plugin.multimodal.scorer import Scorer
+from stumper_plugin.multimodal.study import WRITE, settings_of
+from stumper_plugin.work.items import shut_out
+from stumper_plugin.work.rounds import current_round
+
+OUTCOMES = ("kept", "dropped", "undecided", "pending")
+
+
+def overview(study: Study) -> dict[str, Any]:
+    # In the order in which work passes from one to the next, so that it is never seen in neither.
+    commission, cuts_due = Commission.objects.get(study=study), scenes.awaited(study).count()
+    scorer, counts = (
+        Scorer.of(commission.source),
+        Counter(questions.of(study).values_list("qualifying", "outcome")),
+    )
+    causes = Counter(
+        f"no {name}: {why}"
+        for missing in scenes.unusable(study).values_list("instance__missing", flat=True)
+        for name, why in list(missing.items())[:1]
+    )
+    found: dict[str, Any] = {
+        "source": commission.source.name,
+        "model": scorer.run.version if scorer.run else None,
+        "forests": version_of(forests.digest) if (forests := scorer.forests) else None,
+        "updating": commission.due,
+        "cuts_due": cuts_due,
+        "scenes_lacking": commission.lacking,
+        "scenes_passed_over": dict(causes.most_common(5)),
+        "wanted": settings_of(study).questions,
+        "questions": {name: counts[False, name] for name in OUTCOMES},
+        "qualifying_questions": {name: counts[True, name] for name in OUTCOMES},
+        "groups": group_status.counts(study),
+        "thresholds": group_status.thresholds(
+            study, list(Instance.objects.filter(study=study).defer("parts"))
+        ),
+        "people_needed": groups.people_needed(study),
+    }
+    warnings = group_status.warnings(study, found) + _warnings(study, found)
+    if current_round(study):
+        warnings += backend.model_warnings([scorer.name])
+    if _lacks_a_writer(study):
+        found["people_needed"][WRITE] = 1
+        warnings.append("Scenes are open that no writer can take. Use `stumper invite --role write`.")
+    return {**found, "warnings": warnings}
+
+
+def _warnings(study: Study, found: dict[str, Any]) -> list[str]:
+    said, source = [], found["source"]
+    if found["scenes_lacking"]:
+        said.append(
+            f"{source} has {found['scenes_lacking']} too few questions with a gold answer and every modality "
+            "to take scenes from. `stumper extend` sends it further clips; then run `stumper create` again."
+        )
+    if not found["forests"] and current_round(study):
+        said.append(f"{source} has no forests for its own model, so writers get the model's opinion alone.")
+    return said
+
+
+def _lacks_a_writer(study: Study) -> bool:
+    """One who waits for their qualifying questions still counts."""
+    open_slots = study.stage_named(WRITE).slots.filter(state=Slot.State.OPEN)
+    left = dict(open_slots.values_list("item", "item__scene__instance__clip"))
+    for writer in study.willing().filter(role=WRITE).iterator():
+        if left:
+            met = set(writer.meetings.exclude(stage__name=WRITE).values_list("clip", flat=True))
+            shut = set(shut_out(writer).values_list("item", flat=True))
+            left = {item: clip for item, clip in left.items() if item in shut or clip in met}
+    return bool(left)

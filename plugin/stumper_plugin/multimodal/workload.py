@@ -1,0 +1,29 @@
+"""The work that a multimodal study makes."""
+
+from stumper._rules.estimate import Load, Workload
+from stumper._rules.modalities import group_of
+from stumper_plugin.modality.workload import SECONDS_TO_ANSWER
+from stumper_plugin.models import Study
+from stumper_plugin.multimodal.study import WRITE, settings_of
+
+# Guesses: the paper gives neither.
+_SECONDS_TO_WRITE, _KEPT = 240, 0.6
+
+
+def workload(study: Study, size: int | None) -> Workload:
+    settings, writers = settings_of(study), max(1, study.willing().filter(role=WRITE).count())
+    wanted, qualifying = size or settings.questions, writers * settings.qualifying_questions
+    tasks = wanted + qualifying
+    groups = {
+        group_of(each): Load(tasks * settings.votes, SECONDS_TO_ANSWER, True) for each in settings.tiers
+    }
+    return Workload(
+        {WRITE: Load(tasks, _SECONDS_TO_WRITE, checked=False), **groups},
+        people=writers + settings.votes * len(groups),
+        successes=tasks * _KEPT,
+        assumptions=[
+            f"{wanted} questions, and {settings.qualifying_questions} more for each writer to qualify. "
+            f"Writers: {writers}. {_KEPT:.0%} of the questions are kept.",
+            f"Each gets a full set of {settings.votes} votes in each group. Early stopping saves some.",
+        ],
+    )

@@ -1,0 +1,90 @@
+"""The writing stage."""
+
+from typing import Any
+
+from stumper._rules.modalities import VERBS, Subset
+from stumper._rules.repeats import question_key
+from stumper_plugin import backend
+from stumper_plugin.annotator.typed import Form
+from stumper_plugin.errors import Refused
+from stumper_plugin.kinds import Lease, StageRules
+from stumper_plugin.modality import showing
+from stumper_plugin.modality.models import Meeting, met_elsewhere
+from stumper_plugin.models import Annotator, Item, Vote
+from stumper_plugin.multimodal import auditions, drafts, questions, scenes
+from stumper_plugin.multimodal.models import Scene, Written
+from stumper_plugin.multimodal.scorer import Scorer
+from stumper_plugin.multimodal.study import WRITE
+
+
+class WriterForm(Form):
+    # The number of one of their drafts. Its text is the server's own copy.
+    draft: int
+
+
+class Writing(StageRules):
+    name = WRITE
+    position = 0
+    template = "multimodal/write"
+    form = WriterForm
+    qualifies_by_work = True
+
+    def __init__(self, everything: Subset, options: int) -> None:
+        self.verbs = {modality: verb for modality, verb in VERBS.items() if modality in everything}
+        self.distractors = range(1, options)
+        # The page plays the sound with the picture.
+        self.label_config = showing.config_for(everything - {"audio"}, "multimodal_write")
+
+    def admits(self, annotator: Annotator) -> bool:
+        return auditions.may_write(annotator)
+
+    def objection(self, annotator: Annotator) -> str:
+        return met_elsewhere(Scene)
+
+    def on_serve(self, lease: Lease) -> None:
+        clip_id = lease.item.scene.instance.clip_id
+        Meeting.objects.get_or_create(annotator=lease.annotator, clip_id=clip_id, stage=lease.item.stage)
+
+    def on_show(self, lease: Lease) -> None:
+        scene, study = lease.item.scene, lease.annotator.study
+        if scene.easy_by is None:
+            scenes.look_up(scene)
+        if not drafts.own_drafts(lease):
+            # The model then has the clip encoded before the first try.
+            span, scorer = (
+                Scene.objects.select_related("instance__clip").get(pk=scene.pk).instance,
+                Scorer.of(study.commission.source),
+            )
+            backend.in_passing(lambda: scorer.score(span, "What is it?", ["this", "that"], seconds=20))
+
+    def for_panel(self, lease: Lease) -> dict[str, Any]:
+        return {**drafts.progress(lease), "original": drafts.original(lease.item.scene)}
+
+    def accept(self, lease: Lease, vote: Vote) -> dict[str, Any]:
+        scene, tried = lease.item.scene, drafts.own_drafts(lease)
+        if (draft := next((each for each in tried if each.number == vote.data["draft"]), None)) is None:
+            raise Refused(409, "stale", "Check your question with the model before you submit it.")
+        if draft.is_edit and {*map(question_key, draft.options)} <= {
+            *map(question_key, scene.instance.options)
+        }:
+            raise Refused(
+                422, "unchanged", "That is the original question. Change at least one wrong option."
+            )
+        Written.objects.create(
+            scene=scene, draft=draft, vote=vote, qualifying=auditions.is_qualifying(lease.annotator)
+        )
+        lines = [
+            f"{each.number}. {each.question} ({' / '.join([each.right, *each.distractors])})"
+            for each in tried
+        ]
+        return {
+            "written": draft.question,
+            "right": draft.right,
+            "distractors": draft.distractors,
+            "tries": lines,
+        }
+
+    def settle(self, item: Item) -> None:
+        if written := Written.objects.filter(scene__item=item).first():
+            questions.put_to_the_vote(written)
+            scenes.look_again(item.stage.study)

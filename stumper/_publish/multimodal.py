@@ -1,0 +1,55 @@
+"""A multimodal study's kept questions, as a test set."""
+
+from collections.abc import Iterator
+
+from stumper._publish.data import Column, Data, Row
+from stumper._publish.modality import MEDIA, PAPER, cuts_of, threshold_facts
+from stumper._sdk.api import Api
+from stumper._sdk.modality_export import as_instance
+from stumper._sdk.multimodal_export import is_simulated
+
+_COLUMNS = [
+    Column("id", "string", "The question's number in its study."),
+    Column("clip", "string", "The clip's name."),
+    Column("start", "float64", "Where the question's time span starts, in seconds."),
+    Column("end", "float64", "Where it ends."),
+    Column("question", "string", "As its writer typed it."),
+    Column("options", "string", "In a random order.", True),
+    Column("answer", "int64", "The right option, from 0.", telling=True),
+    Column("edit_of", "string", "The original whose wrong options were changed, if any.", telling=True),
+    Column("simulated", "bool", "Whether a simulated annotator wrote it or voted on it."),
+]
+
+
+def read(api: Api, study: str, settings: Row, status: Row, media: bool) -> Data:
+    edits = []
+
+    def rows() -> Iterator[tuple[str, Row]]:
+        for record in api.pages(study + "records/"):
+            if record["outcome"] == "kept" and not record["qualifying"]:
+                written, cuts = as_instance(record), cuts_of(api, study, record["id"]) if media else {}
+                edits.append(written["is_edit"])
+                edit_of = written["original"]["id"] if written["is_edit"] else None
+                yield "test", written | cuts | {"edit_of": edit_of, "simulated": is_simulated(written)}
+
+    def facts() -> list[str]:
+        counts = status["questions"]
+        return [
+            f"Of {sum(counts.values()):,} questions that were written, {counts['kept']:,} were kept and "
+            f"{counts['dropped']:,} dropped. Qualifying questions are left out.",
+            f"{sum(edits):,} of those kept are questions of an earlier data set with other wrong options. "
+            "Whoever has that data set can look up their answers.",
+            "Writers revised their questions against a masked model, which lowers its accuracy on them.",
+            "A question was kept if people with all modalities solved it, and people with any one did not.",
+            *threshold_facts(status),
+        ]
+
+    return Data(
+        summary="Multiple-choice questions on video clips that no single modality solves.",
+        task="video-text-to-text",
+        paper=PAPER,
+        columns=_COLUMNS + [MEDIA[name] for name in settings["modalities"] if media],
+        rows=rows(),
+        order="clip",
+        facts=facts,
+    )
