@@ -50,6 +50,17 @@ class Chunk(BaseModel):
     questions: list[Asked]
 
 
+class Dynamics(BaseModel):
+    """One model is fine-tuned afresh, and scores both sets of questions after each epoch."""
+
+    # A run whose encoded questions it can use, if there is one.
+    run: str
+    recipe: Recipe
+    epochs: int
+    train: list[Asked]
+    held_out: list[Asked]
+
+
 def recipe_of(settings: ModalitySettings) -> Recipe:
     return Recipe(**{name: getattr(settings, name) for name in Recipe.model_fields})
 

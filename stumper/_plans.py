@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from stumper._formats.atomic import write_bytes
+from stumper._masking import Dynamics
 from stumper._rules.training_data import Example, Recipe, select, snapshot
 from stumper._settings import TrainingSettings
 
@@ -30,10 +31,14 @@ class Task(BaseModel):
 
 
 class Plan(_Stored):
-    examples: list[Example]
-    training: TrainingSettings
-    seed: int
-    tasks: list[Task]
+    examples: list[Example] = []
+    training: TrainingSettings = TrainingSettings()
+    seed: int = 0
+    tasks: list[Task] = []
+    # With this, its one task is to follow a masked model's training.
+    dynamics: Dynamics | None = None
+    # What its planner needs again, to record the results.
+    notes: dict[str, Any] = {}
 
     def snapshot(self, through_round: int) -> str:
         return snapshot(select(self.examples, through_round, "combined"), self.training.model_dump_json())
@@ -48,6 +53,8 @@ class Result(_Stored):
     manifest: dict[str, Any] = {}
     answers: dict[str, str] = {}
     snapshot: str = ""
+    # By question, the gold option's probability after each epoch.
+    curves: dict[int, list[float]] = {}
 
 
 class Progress(_Stored):

@@ -176,9 +176,13 @@ class ClipSettings(StudySettings):
         words = re.findall(r"[^\s,]+", given) if isinstance(given, str) else given
         return [str(word).strip().lower() for word in words] if isinstance(words, list) else words
 
+    @field_validator("modalities")
+    @classmethod
+    def _in_order(cls, given: list[Modality]) -> list[Modality]:
+        return [name for name in VERBS if name in given]
+
     @model_validator(mode="after")
     def _fit_the_votes(self) -> Self:
-        self.modalities = [name for name in VERBS if name in self.modalities]
         if (self.min_correct or 0) > self.votes:
             raise ValueError(
                 f"min_correct is {self.min_correct}, but a question gets only {self.votes} votes"

@@ -20,6 +20,15 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 _SECONDS_BETWEEN_LINES = 10
+_JOBS = {
+    "training": "Training",
+    "report": "Evaluation for the report",
+    "types": "Question types",
+    "options": "Training options",
+    "attack": "The automatic attack",
+    "outside": "Scoring an outside set",
+    "dynamics": "Training dynamics",
+}
 
 
 def plain_console(*, stderr: bool = False) -> Console:
@@ -70,11 +79,15 @@ def progress_bar(console: Console, text: str) -> Iterator[Callable[[int, int], N
 
 
 def job_line(job: dict[str, Any]) -> str:
-    name = "Training on round" if job["purpose"] == "training" else "Evaluation for the report, up to round"
+    name = _JOBS[job["purpose"]]
+    if job["round"]:
+        name += (
+            f" on round {job['round']}" if job["purpose"] == "training" else f", up to round {job['round']}"
+        )
     state = {"waiting": "waiting for a worker"}.get(job["state"], job["state"])
     if job["state"] == "running" and (now := job["progress"]):
         state = f"{now['model']}, {now['doing']}" + f", {now['done']} of {now['total']}" * (now["total"] > 1)
-    return f"{name} {job['round']}: {state}."
+    return f"{name}: {state}."
 
 
 def extension_line(found: dict[str, Any]) -> str:

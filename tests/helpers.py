@@ -1,3 +1,4 @@
+import csv
 import gzip
 import json
 import os
@@ -68,3 +69,8 @@ def eventually(check, seconds=60):
         # Asking often takes a core from the work that is waited for.
         time.sleep(min(0.4, 0.05 + waited / 20))
     return found
+
+
+def table(path):
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))

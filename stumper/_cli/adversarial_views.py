@@ -2,16 +2,15 @@
 
 from stumper._cli.output import out, table
 from stumper._cli.views import Result
-from stumper._terminal import job_line
 
 
-def _left_out(result: Result) -> None:
+def left_out(result: Result) -> None:
     for problem in result["unreadable"]:
         out.print(f"Left out {problem['file']}: {problem['reason']}")
 
 
 def base_added(result: Result) -> None:
-    _left_out(result)
+    left_out(result)
     out.print(
         f"Questions added: {result['added']}. Already there: {result['duplicates']}. "
         f"Images left out, with their questions: {len(result['unreadable'])}."
@@ -19,7 +18,7 @@ def base_added(result: Result) -> None:
 
 
 def added(result: Result) -> None:
-    _left_out(result)
+    left_out(result)
     out.print(
         f"Added: {result['added']}. Duplicates: {result['duplicates']}. "
         f"Unreadable: {len(result['unreadable'])}."
@@ -52,20 +51,6 @@ def status(study: Result, annotators: str) -> None:
     out.print(
         "Live: " + ", ".join(f"version {each['number']} ({each['name']})" for each in study["live_versions"])
     )
-    jobs(study["model_jobs"])
-    if study["next_round"]:
-        out.print(study["next_round"]["detail"])
-
-
-def job(result: Result) -> None:
-    out.print(job_line(result))
-    for outcome in result["outcomes"]:
-        out.print(f"  {outcome['detail']}")
-
-
-def jobs(results: list[Result]) -> None:
-    for each in results:
-        job(each)
 
 
 def versions(results: list[Result]) -> None:

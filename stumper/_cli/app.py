@@ -6,7 +6,19 @@ from typing import Annotated
 
 import typer
 
-from stumper._cli import annotator, bench, crowd, extend, files, gold, manage, models, serve, upkeep
+from stumper._cli import (
+    annotator,
+    bench,
+    crowd,
+    experiments,
+    extend,
+    files,
+    gold,
+    manage,
+    models,
+    serve,
+    upkeep,
+)
 from stumper._cli.output import err
 from stumper._errors import InputError, StumperError
 
@@ -60,6 +72,7 @@ for _panel, _commands in _COMMANDS.items():
         app.command(rich_help_panel=_panel)(_command)
 app.add_typer(crowd.checks, name="checks", rich_help_panel=_CROWD)
 app.add_typer(annotator.app, name="annotator", rich_help_panel=_CROWD)
+app.add_typer(experiments.app, name="experiment", rich_help_panel="Retrain and report")
 app.add_typer(bench.app, name="bench", rich_help_panel="Measure")
 
 

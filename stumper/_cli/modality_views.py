@@ -134,10 +134,6 @@ def reviews_opened(result: Result) -> None:
     out.print(result["forests"]["failure"] or "`stumper invite STUDY --role review` makes a reviewer's link.")
 
 
-def jobs(stopped: list[Result]) -> None:
-    out.print("The model's run has stopped. `stumper extend` goes on with it.")
-
-
 def unfinished(result: Result) -> str:
     return "Ballots that are still open, and get no label unless they are decided"
 

@@ -5,11 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from stumper._cli import adversarial_views as views
-from stumper._cli import output
+from stumper._cli import adversarial_views, output, views
 from stumper._cli.manage import Name, find_study
 from stumper._cli.output import AsJson, err, show
-from stumper._cli.views import of
 from stumper._errors import InputError, ServerError
 from stumper._terminal import job_progress, progress_bar
 
@@ -29,8 +27,8 @@ def add_base(
         result = find_study(study).add_base(
             questions, annotations, images, replace=replace, progress=progress
         )
-    show(result, as_json, views.base_added)
-    if why := views.nothing_added(result):
+    show(result, as_json, adversarial_views.base_added)
+    if why := adversarial_views.nothing_added(result):
         raise InputError(why)
 
 
@@ -39,13 +37,12 @@ def train(study: Name, wait: Wait = False, as_json: AsJson = False) -> None:
     with job_progress(err) as watch:
         job = find_study(study).train(wait=wait, watch=watch)
     show(job, as_json, views.job)
-    _fail_with(job)
+    fail_with(job)
 
 
 def cancel(study: Name, as_json: AsJson = False) -> None:
-    """Stop the study's training, its work for a report, or its masked model's run."""
-    found = find_study(study)
-    show(found.cancel(), as_json, of(found.settings).jobs)
+    """Stop the study's training, its work for a report, its experiments, or its masked model's run."""
+    show(find_study(study).cancel(), as_json, views.jobs)
 
 
 def retry(study: Name, as_json: AsJson = False) -> None:
@@ -64,7 +61,7 @@ def approve(study: Name, as_json: AsJson = False) -> None:
 
 def versions(study: Name, as_json: AsJson = False) -> None:
     """List the versions of the study's models."""
-    show(find_study(study).versions(), as_json, views.versions)
+    show(find_study(study).versions(), as_json, adversarial_views.versions)
 
 
 def rollback(
@@ -98,11 +95,11 @@ def report(
     found = find_study(study)
     with job_progress(err) as watch:
         result = found.report(folder, compare=compare, models=model or [], wait=wait, watch=watch)
-    show(result, as_json, of(found.settings).report)
-    _fail_with(result.get("job"))
+    show(result, as_json, views.of(found.settings).report)
+    fail_with(result.get("job"))
 
 
-def _fail_with(job: dict[str, Any] | None) -> None:
+def fail_with(job: dict[str, Any] | None) -> None:
     if job and job["state"] in ("failed", "cancelled"):
         causes = " ".join(each["detail"] for each in job["outcomes"] if each["outcome"] == "failed")
         raise ServerError(causes or "the job was cancelled")

@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from stumper._cli.output import out
+from stumper._terminal import job_line
 
 Result = dict[str, Any]
 _MOST_PROBLEMS = 40
@@ -34,12 +35,29 @@ def status(study: Result) -> None:
     out.print(f"{study['name']}: {study['kind']}{', a rehearsal' * study['rehearsal']}", style="bold")
     simulated = f" ({study['simulated_annotators']} simulated)" * bool(study["simulated_annotators"])
     of(study).status(study, f"Annotators: {study['annotators']}{simulated}.")
+    jobs(study["model_jobs"])
+    if following := study.get("next_round"):
+        out.print(following["detail"])
     if (crowd := study["crowd"])["recruiting"]:
         out.print(f"The study link is open. Places taken: {crowd['places_taken']} of {crowd['places']}.")
     if study["jobs_due"]:
         out.print(f"Tasks waiting for a worker: {study['jobs_due']}.")
     for warning in study["warnings"]:
         out.print(warning, style="yellow")
+
+
+def job(result: Result) -> None:
+    out.print(job_line(result))
+    for outcome in result["outcomes"]:
+        out.print(f"  {outcome['detail']}")
+
+
+def jobs(results: list[Result]) -> None:
+    for each in results:
+        # A masked model's run is no job.
+        job(each) if "purpose" in each else out.print(
+            "The model's run has stopped. `stumper extend` goes on with it."
+        )
 
 
 def closing(result: Result, settings: Result, *, done: bool) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from stumper._errors import InputError
 from stumper._formats import image_files, vqa
@@ -18,6 +19,7 @@ class ImageQuestion:
     image: Path
     question: str
     image_id: str | None
+    fields: dict[str, Any]
 
 
 def read_image_questions(path: Path, folder: Path) -> list[ImageQuestion]:
@@ -44,5 +46,5 @@ def read_image_questions(path: Path, folder: Path) -> list[ImageQuestion]:
         given = raw.get("question_id")
         whole = isinstance(given, int | float) and given % 1 == 0
         as_given = int(given) if whole else row.question_id
-        rows.append(ImageQuestion(where, row.question_id, as_given, image, question, row.image_id))
+        rows.append(ImageQuestion(where, row.question_id, as_given, image, question, row.image_id, raw))
     return rows

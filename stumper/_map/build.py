@@ -8,7 +8,7 @@ from typing import Any
 from stumper._errors import InputError
 from stumper._formats.atomic import write_bytes
 from stumper._formats.csv_files import as_csv
-from stumper._map import evaluation, model_tables, page, shares
+from stumper._map import dynamics, evaluation, model_tables, page, shares
 from stumper._map.evidence import Evidence
 from stumper._map.extension import Extension
 from stumper._map.multimodal import multimodal
@@ -33,6 +33,7 @@ def write_map(
     ablations: bool = True,
     notices: Sequence[str] = (),
     model: str | None = None,
+    curves: Sequence[Row] = (),
 ) -> dict[str, Any]:
     extension = Extension(evidence)
     tables = {
@@ -45,6 +46,9 @@ def write_map(
         "ablations": evaluation.ablations(extension) if ablations else Table("modality method"),
         "accuracy": model_tables.accuracy(extension),
         "shapley": model_tables.contributions(extension),
+        "dynamics_by_question": (followed := dynamics.by_question(curves)),
+        "dynamics_by_epoch": dynamics.by_epoch(followed),
+        "dynamics": dynamics.shares(followed, extension),
     }
     listed = multimodal(extension)
     summary = _summary(extension, tables, listed) | {"model": model}

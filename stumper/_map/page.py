@@ -30,6 +30,7 @@ def render(name: str, summary: dict[str, Any], tables: dict[str, Table], listed:
         plots={
             "shares": _shares(rows),
             "venn": plots.venn(list(summary["shares"]), tables["venn"].rows),
+            "dynamics": plots.data_map(tables["dynamics_by_question"].rows),
             "training_size": _curve(rows["training_size"]),
         },
     )

@@ -4,6 +4,7 @@ from matplotlib_venn import venn2, venn3
 from matplotlib_venn.layout.venn2 import DefaultLayoutAlgorithm as TwoCircles
 from matplotlib_venn.layout.venn3 import DefaultLayoutAlgorithm as ThreeCircles
 
+from stumper._map.dynamics import PORTIONS
 from stumper._report.plots import COLOURS, drawn
 from stumper._report.tables import Row
 from stumper._rules.masks import mask_named
@@ -36,3 +37,32 @@ def venn(modalities: list[str], rows: list[Row]) -> str:
             axes.set_title(f"{title} (n = {count:,})\nNo single modality: {shares[0]:.1%}", fontsize=10)
 
     return drawn((4.5 * len(panels), 4), draw)
+
+
+def data_map(rows: list[Row]) -> str:
+    """A point for each question, and a panel for each portion."""
+    panels = {
+        title: own
+        for key, title in PORTIONS.items()
+        if (own := [row for row in rows if row["trained_on"] == key])
+    }
+
+    def draw(figure: Any) -> None:
+        for (title, own), axes in zip(
+            panels.items(), figure.subplots(1, len(panels), sharex=True, squeeze=False)[0], strict=True
+        ):
+            for half, label, marker in ((1, "The most variable half", "o"), (0, "The other half", "x")):
+                points = [(row["deviation"], row["mean"]) for row in own if row["most_variable"] == half]
+                style = {
+                    "s": 14,
+                    "marker": marker,
+                    "color": COLOURS[1 - half],
+                    "alpha": 0.7,
+                    "rasterized": len(own) > 500,
+                }
+                axes.scatter([x for x, _ in points], [y for _, y in points], label=label, **style)
+            axes.set(title=title.capitalize(), xlabel="Standard deviation over epochs", ylim=(-0.03, 1.03))
+            axes.set_ylabel("Mean gold probability")
+            axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=2, frameon=False)
+
+    return drawn((4.5 * len(panels), 3.8), draw) if panels else ""

@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from stumper._formats.vqa_export import Record
-from stumper._report import accuracy, collection, page
+from stumper._report import accuracy, collection, experiments, page
 from stumper._report.tables import Row, Table
 from stumper._report.writing import today, write_files
-from stumper._rules.training_data import Example
+from stumper._rules.training_data import COMPARISONS, OPTIONS, Example
 
 
 def write_report(
@@ -18,13 +18,20 @@ def write_report(
     base_data = any((each["manifest"] or {}).get("base_questions") for each in evaluation["versions"])
     versions = [accuracy.Version.read(each, examples, base_data) for each in evaluation["versions"]]
     attacked = {str(each["id"]): each["model"] for each in records}
-    tables = {
+    tables: dict[str, Table] = {
         "rounds": collection.round_statistics(status["rounds"], records, seed),
         "attacks": collection.attacks(records, seed),
         "accuracy": accuracy.by_training_data(versions, examples, seed),
         "attacked_by_evaluated": accuracy.attacked_by_evaluated(versions, examples, attacked, seed),
-        "verified_only": accuracy.against_combined("verified_only", versions, examples, seed),
-        "question_only": accuracy.against_combined("question_only", versions, examples, seed),
+        **{
+            str(each): accuracy.against_combined(each, versions, examples, seed)
+            for each in (*COMPARISONS, *OPTIONS)
+        },
+        "question_types": experiments.question_types(evaluation["types"], seed),
+        "question_types_by_question": experiments.types_by_question(evaluation["types"]),
+        "automatic_attack": experiments.automatic_attack(evaluation["rewrites"], records, seed),
+        "rewrites": experiments.successful_rewrites(evaluation["rewrites"]),
+        "outside_sets": experiments.outside_sets(evaluation["outside"]),
         "versions": Table(
             "version number recipe through_round train_questions base_questions seed data_hash gate",
             list(map(_version, evaluation["versions"])),
@@ -35,9 +42,16 @@ def write_report(
         "date": today(),
         "rehearsal": status["rehearsal"],
         "simulated": sum(map(_is_simulated, records)),
+        "simulated_experiments": any(each["labelled_by"] == "simulated" for each in evaluation["types"])
+        or any(each["simulated"] for each in evaluation["rewrites"]),
         "too_little": evaluation["too_little"],
     }
-    return write_files(out, page.render(about, tables, versions), tables, about["simulated"] > 0)
+    return write_files(
+        out,
+        page.render(about, tables, versions),
+        tables,
+        bool(about["simulated"] or about["simulated_experiments"]),
+    )
 
 
 def _is_simulated(record: Record) -> bool:

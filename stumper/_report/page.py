@@ -9,6 +9,8 @@ from stumper._report.accuracy import Version
 from stumper._report.tables import ALL, Row, Table
 from stumper._report.templates import template
 from stumper._rules.intervals import RESAMPLES, Estimate
+from stumper._rules.question_types import TYPES
+from stumper._rules.training_data import COMPARISONS, OPTIONS
 
 
 class _Grid(NamedTuple):
@@ -29,6 +31,7 @@ def render(about: dict[str, Any], tables: dict[str, Table], versions: list[Versi
     ).render(
         **about,
         resamples=RESAMPLES,
+        types=TYPES,
         tables={name: table.rows for name, table in tables.items()},
         accuracy={
             title: _grid(_on(split, tables["accuracy"]), "version", lambda row: _round_name(row["round"]))
@@ -78,7 +81,7 @@ def _plots(tables: dict[str, Table], versions: list[Version]) -> dict[str, str]:
         (row["model"], tags[row["version"]], row, row["accuracy"]) for row in _on("test", tables["accuracy"])
     ]
     drawn = {"errors": _plot(errors, "Model error rate (%)"), "accuracy": _plot(accuracy, "Test accuracy")}
-    for recipe in ("verified_only", "question_only"):
+    for recipe in (*COMPARISONS, *OPTIONS):
         pairs = [
             (row["model"], side.replace("_", " "), row, row[side])
             for row in _on("test", tables[recipe])

@@ -11,7 +11,10 @@ from stumper._rules.score import accuracy
 
 # The round of a study's base data.
 BASE = 0
-Recipe = Literal["combined", "verified_only", "question_only"]
+Recipe = Literal["combined", "verified_only", "question_only", "perturbed", "random_image"]
+# These take other data than the usual recipe. The options take the same, and another loss.
+COMPARISONS: tuple[Recipe, ...] = ("verified_only", "question_only")
+OPTIONS: tuple[Recipe, ...] = ("perturbed", "random_image")
 
 
 class Example(NamedTuple):

@@ -12,9 +12,9 @@ from stumper._formats.tables import json_rows
 from stumper._rules.masks import mask_named
 from stumper._sdk import modality_export
 from stumper._sdk.api import Api
+from stumper._sdk.callbacks import Watcher
 from stumper._sdk.modality_export import Row
 
-Watcher = Callable[[dict[str, Any]], None]
 _BATCH = 2000
 
 
@@ -46,7 +46,11 @@ def wait_for_forests(api: Api, study: str, watch: Watcher) -> None:
 def report_map(api: Api, study: str, out: Path) -> dict[str, Any]:
     status, settings = api.get(study + "status/"), api.get(study)["settings"]
     records, reviews = list(api.pages(study + "records/")), api.get(study + "reviews/")
-    return write_study_map(out, status, settings, records, reviews, modality_export.probabilities(api, study))
+    probabilities, curves = (
+        modality_export.probabilities(api, study),
+        api.get(study + "experiments/dynamics/"),
+    )
+    return write_study_map(out, status, settings, records, reviews, probabilities, curves)
 
 
 def write_study_map(
@@ -56,6 +60,7 @@ def write_study_map(
     records: list[Row],
     reviews: list[Row],
     probabilities: Iterable[Row],
+    curves: list[Row],
 ) -> Row:
     # Importing scikit-learn and matplotlib takes a while, and few commands need them.
     from stumper._map.build import check_folder, write_map
@@ -82,7 +87,9 @@ def write_study_map(
     evidence = Evidence(
         outputs, (each for each in labels if each.id in outputs.places), settings["seed"], split
     )
-    return write_map(out, evidence, status["name"], notices=notices, model=modality_export.model_of(status))
+    return write_map(
+        out, evidence, status["name"], notices=notices, model=modality_export.model_of(status), curves=curves
+    )
 
 
 def _undecided(instances: list[dict[str, Any]], modalities: list[str]) -> Iterator[str]:

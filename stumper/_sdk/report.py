@@ -1,15 +1,14 @@
 """Has the server evaluate what a report still lacks, and then writes it."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from stumper._errors import InputError
 from stumper._models import anchored
 from stumper._sdk.api import Api
-
-Watcher = Callable[[dict[str, Any]], None]
+from stumper._sdk.callbacks import Watcher
 
 
 def wait_for_job(api: Api, study: str, job_id: int, watch: Watcher) -> dict[str, Any]:
@@ -38,7 +37,7 @@ def report_study(
         "models": [anchored(name.strip(), Path()) for name in models],
     }
     job = _evaluate(api, study, wanted, wait, watch)
-    evaluation = api.get(study + "evaluation/")
+    evaluation = api.get(study + "evaluation/") | api.get(study + "experiments/")
     evaluation["versions"] = [
         each for each in evaluation["versions"] if each["in_pool"] or each["model"] in wanted["models"]
     ]

@@ -2,7 +2,7 @@ import math
 import os
 import time
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urljoin
@@ -14,24 +14,19 @@ from stumper._sdk import extending
 from stumper._sdk.annotator import Annotator
 from stumper._sdk.api import Api
 from stumper._sdk.base_data import upload_base_data
+from stumper._sdk.callbacks import Progress, Watcher, silent
 from stumper._sdk.checks import Checks
 from stumper._sdk.data_set import import_data_set, send_clips
+from stumper._sdk.experiments import Experiments
 from stumper._sdk.export import export_study
 from stumper._sdk.modality_export import as_instance
 from stumper._sdk.payouts import write_payout
-from stumper._sdk.report import Watcher, report_multimodal, report_study, wait_for_job
+from stumper._sdk.report import report_multimodal, report_study, wait_for_job
 from stumper._sdk.upload import upload_images
 from stumper._simulation.authors import Authors
 from stumper._simulation.script import Script
 from stumper._simulation.viewers import Viewers
 from stumper._simulation.writers import Writers
-
-# Called with the count done and the total.
-Progress = Callable[[int, int], None]
-
-
-def _silent(*news: object) -> None:
-    pass
 
 
 class Study:
@@ -68,7 +63,7 @@ class Study:
         *paths: str | os.PathLike[str],
         answers: Notation | None = None,
         replace: bool = False,
-        progress: Progress = _silent,
+        progress: Progress = silent,
     ) -> dict[str, Any]:
         """Uploads files, and folders with their subfolders. Safe to repeat, which resumes it.
 
@@ -94,7 +89,7 @@ class Study:
         images: str | os.PathLike[str],
         *,
         replace: bool = False,
-        progress: Progress = _silent,
+        progress: Progress = silent,
     ) -> dict[str, Any]:
         """Uploads a VQA data set that every retraining includes. Safe to repeat, which resumes it.
 
@@ -102,7 +97,7 @@ class Study:
         """
         self._only_for("adversarial", "base data")
         return upload_base_data(
-            self._api, self._path, Path(questions), Path(annotations), Path(images), replace, progress
+            self._api, self._path, (Path(questions), Path(annotations), Path(images)), replace, progress
         )
 
     def invite(
@@ -147,6 +142,10 @@ class Study:
     @property
     def checks(self) -> Checks:
         return Checks(self._api, self._path, self.settings)
+
+    @property
+    def experiments(self) -> Experiments:
+        return Experiments(self._api, self._path)
 
     def recruit(self, *, close: bool = False) -> dict[str, Any]:
         """Opens or closes the study link, and gives it with its codes. It never changes."""
@@ -203,8 +202,8 @@ class Study:
         probabilities: str | os.PathLike[str] | None = None,
         afresh: bool = False,
         wait: bool = False,
-        progress: Progress = _silent,
-        watch: Watcher = _silent,
+        progress: Progress = silent,
+        watch: Watcher = silent,
     ) -> dict[str, Any]:
         """Has the study's model score every question under every mask. Safe to repeat, which resumes it.
 
@@ -220,23 +219,23 @@ class Study:
             extending.upload_probabilities(self._api, self._path, Path(probabilities), progress)
         return {"clips": clips, "problems": data.problems, **self._extension(wait=wait, watch=watch)}
 
-    def review(self, count: int = 50, *, watch: Watcher = _silent) -> dict[str, Any]:
+    def review(self, count: int = 50, *, watch: Watcher = silent) -> dict[str, Any]:
         """Has that many questions wait for reviewers: those of whose labels the forests are least certain."""
         self._api.post(self._path + "reviews/", {"count": count})
         return self._extension(wait=True, watch=watch)
 
-    def _extension(self, *, wait: bool, watch: Watcher = _silent) -> dict[str, Any]:
+    def _extension(self, *, wait: bool, watch: Watcher = silent) -> dict[str, Any]:
         if wait:
             extending.wait_for_forests(self._api, self._path, watch)
         return dict(self._api.get(self._path + "extension/"))
 
-    def train(self, *, wait: bool = False, watch: Watcher = _silent) -> dict[str, Any]:
+    def train(self, *, wait: bool = False, watch: Watcher = silent) -> dict[str, Any]:
         """Queues a retraining on the data so far, and returns its job. `watch` sees the job as it runs."""
         job = self._api.post(self._path + "train/")
         return wait_for_job(self._api, self._path, job["id"], watch) if wait else dict(job)
 
     def cancel(self) -> list[dict[str, Any]]:
-        """Stops the study's training, its work for a report, or its masked model's run."""
+        """Stops the study's training, its work for a report, its experiments, or its masked model's run."""
         return list(self._api.post(self._path + "cancel/"))
 
     def retry(self) -> list[str]:
@@ -263,7 +262,7 @@ class Study:
         compare: bool = False,
         models: Sequence[str] = (),
         wait: bool = True,
-        watch: Watcher = _silent,
+        watch: Watcher = silent,
     ) -> dict[str, Any]:
         """Writes report.html and its tables into a folder, after a job has evaluated what is new.
 
@@ -279,7 +278,7 @@ class Study:
         listed = [models] if isinstance(models, str) else list(models)
         return report_study(self._api, self._path, Path(out), compare, listed, wait, watch)
 
-    def export(self, out: str | os.PathLike[str], *, progress: Progress = _silent) -> dict[str, Any]:
+    def export(self, out: str | os.PathLike[str], *, progress: Progress = silent) -> dict[str, Any]:
         """Writes the data set into a folder, or brings an earlier export there up to date."""
         return export_study(self._api, self._path, Path(out), progress)
 
@@ -290,7 +289,7 @@ class Study:
         license: str = "unknown",
         hide_test_answers: bool = False,
         media: bool = True,
-        progress: Progress = _silent,
+        progress: Progress = silent,
     ) -> dict[str, Any]:
         """Writes a folder for others: Parquet that `datasets` opens, a data card and Croissant metadata."""
         # Importing pyarrow takes a while.
@@ -305,7 +304,7 @@ class Study:
         careless: float = 0,
         questions: str | os.PathLike[str] | None = None,
         annotations: str | os.PathLike[str] | None = None,
-        progress: Progress = _silent,
+        progress: Progress = silent,
     ) -> dict[str, Any]:
         """Has simulated annotators do all the work that they can. Only a rehearsal allows it.
 
@@ -331,4 +330,4 @@ class Study:
             script.read(Path(questions), Path(annotations), self._api.pages(self._path + "media/"))
         size = annotators or max(self.settings["writers"], self.settings["verifiers"] + 1)
         crowd = Writers(self, script, [None] * size, careless)
-        return crowd.finish(progress, _silent, replacing=annotators is None)
+        return crowd.finish(progress, silent, replacing=annotators is None)

@@ -60,6 +60,10 @@ class Writers(Crowd):
 
     def _verify(self, browser: Browser, task: Task) -> str:
         record, accepted = self._behind(task)
+        if not record and not accepted:
+            # They cannot tell whether a rewrite has changed the meaning, and take it that it has not.
+            rewrites = self._study._api.get(self._study._path + "experiments/attack/", task=task["id"])
+            accepted = [each["accepted_answer"] for each in rewrites]
         luck = self._luck(browser, (task["data"]["image"], task["data"]["question"]))
         if browser in self._careless:
             browser.answer(task, luck.choice(_GUESSES), "yes")

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -154,3 +155,14 @@ def test_the_benchmarks_two_sides_give_the_same_probabilities(small_encoders):
     result = bench.run(CLIPS, recipe(frames=2, encoders=small_encoders), 1, print)
     assert result["largest_difference"] < 1e-6
     assert json.loads(json.dumps(result))["ratios"].keys() == {"shared_encoders"}
+
+
+def test_each_epoch_goes_on_from_the_last_and_raises_the_gold_probability(trained, asked, tmp_path):
+    model, _ = trained
+    examples = [(encoded(model, replace(each, options=["red", "yes", "no"])), 1) for _, each in asked[:2]] * 2
+    weights, gold = [None, tmp_path / "1", tmp_path / "2"], []
+    for before, after in pairwise(weights):
+        model.epoch(examples, before, after, 0, print)
+    for each in weights:
+        gold.append(np.mean([model.score(one, MASKS, each) for one, _ in examples[:2]], axis=(0, 1))[1])
+    assert gold[0] < gold[1] < gold[2]

@@ -1,6 +1,5 @@
 """The forests and the map, on generated studies whose truth is known."""
 
-import csv
 import json
 import random
 import re
@@ -15,20 +14,16 @@ import stumper
 from stumper import InputError
 from stumper._formats.solvability import Label
 from stumper._map import forests, shares
+from stumper._map.build import write_map
 from stumper._map.extension import Extension
 from stumper._map.stored import Forests
 from stumper._rules.shares import prediction_powered
 from tests.generated_study import generate
-from tests.helpers import cli, load
+from tests.helpers import cli, load, table
 
 TWO = {"image": 0.8, "text": 0.4}
 ONE = {"size": 800, "random": 200, "sensitive": 20, "shares": {"image": 0.6}}
 IMAGE = frozenset(["image"])
-
-
-def rows_in(path):
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def mapped(study, folder):
@@ -85,7 +80,7 @@ def test_the_command_labels_every_question_and_writes_the_map(tmp_path):
         assert found["low"] < study.truth[name][:-40].mean() < found["high"]
         assert found["method"] == "ppi"
 
-    labels = [row for row in rows_in(out / "labels.csv") if row["modality"] != "none"]
+    labels = [row for row in table(out / "labels.csv") if row["modality"] != "none"]
     assert len(labels) == 2 * 1200
     given = {(each.id, *each.shown): each for each in reversed(study.labels)}
     for row in labels:
@@ -95,12 +90,12 @@ def test_the_command_labels_every_question_and_writes_the_map(tmp_path):
     right = [row["solvable"] == str(int(study.truth[row["modality"]][int(row["id"][1:])])) for row in labels]
     assert np.mean(right) > 0.82
     solved = {row["id"] for row in labels if row["solvable"] == "1"}
-    listed = {row["id"]: row for row in rows_in(out / "multimodal.csv")}
+    listed = {row["id"]: row for row in table(out / "multimodal.csv")}
     assert listed.keys() == {row["id"] for row in study.rows} - solved
     assert listed[reviewed["id"]]["question"] == "'=1+1 <img src=x>"
     assert "<img src=x>" not in (out / "report.html").read_text()
 
-    tables = {path.stem: rows_in(path) for path in out.glob("tables/*")}
+    tables = {path.stem: table(path) for path in out.glob("tables/*")}
     assert sum(float(row["plain_count"]) for row in tables["venn"]) == pytest.approx(1, abs=1e-3)
     assert [row["percent"] for row in tables["training_size"]] == ["30", "50", "70", "100"] * 2
     assert len({row["method"] for row in tables["ablations"]}) == 5
@@ -195,7 +190,7 @@ def test_too_few_labels_or_one_class_is_not_yet(tmp_path, changes, reason):
     assert summary["not_yet"]["image"].startswith(reason)
     assert summary["shares"]["image"]["method"] == "sample"
     assert summary["shares"]["image"]["low"] < summary["shares"]["image"]["high"]
-    assert {row["source"] for row in rows_in(tmp_path / "out/labels.csv")} == {"crowd"}
+    assert {row["source"] for row in table(tmp_path / "out/labels.csv")} == {"crowd"}
 
 
 def test_an_absent_modality_gets_no_label_and_unscored_questions_no_say(tmp_path):
@@ -206,7 +201,7 @@ def test_an_absent_modality_gets_no_label_and_unscored_questions_no_say(tmp_path
     for row in others[:100]:
         row |= {"probabilities": None, "modalities": list(TWO)}
     summary = mapped(study, tmp_path)
-    labels = rows_in(tmp_path / "out/labels.csv")
+    labels = table(tmp_path / "out/labels.csv")
     assert [row["modality"] for row in labels if row["id"] == lacking["id"]] == ["image"]
     assert len(labels) == 2 * 700 - 1
     assert {each["method"] for each in summary["shares"].values()} == {"sample"}
@@ -225,3 +220,30 @@ def test_a_misnamed_sample_column_and_swapped_files_are_refused(tmp_path):
     labels.write_text(labels.read_text().replace("sample", "Sampling"))
     with pytest.raises(InputError, match="row 202: its sampling is sensitive; name that column sample"):
         stumper.modality_map(probabilities, labels, tmp_path / "out")
+
+
+def test_training_dynamics_give_the_modality_shares_of_the_most_variable_half(tmp_path):
+    evidence = generate(0, **ONE).evidence()
+    labels = evidence.alone("image")
+    places = np.flatnonzero(evidence.random_seed(labels))
+    # The model wavers on those that the image solves.
+    curves = [
+        {
+            "id": evidence.outputs.questions[at].id,
+            "trained_on": False,
+            "probabilities": [0.2, 0.8 if labels.solvable[at] else 0.3],
+        }
+        for at in places
+    ]
+    write_map(tmp_path, evidence, "study", ablations=False, curves=curves)
+    solved = labels.solvable[places].mean()
+    assert [float(row["share"]) for row in table(tmp_path / "tables/dynamics.csv")] == pytest.approx(
+        [solved, 1, 2 * solved - 1], abs=1e-4
+    )
+    assert {
+        (row["mean"], row["variance"]) for row in table(tmp_path / "tables/dynamics_by_question.csv")
+    } == {("0.5", "0.09000000"), ("0.25", "0.00250000")}
+    assert [float(row["mean"]) for row in table(tmp_path / "tables/dynamics_by_epoch.csv")] == pytest.approx(
+        [0.2, 0.3 + solved / 2], abs=1e-4
+    )
+    assert "mean gold probability against its variability" in (tmp_path / "report.html").read_text()

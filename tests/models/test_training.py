@@ -22,7 +22,7 @@ from stumper._settings import TrainingSettings
 from stumper_backend import pictures
 from stumper_backend.engine.pool import Loader
 from stumper_backend.models import pretrained, versions
-from stumper_backend.training import fitting, tasks
+from stumper_backend.training import fitting, objectives, tasks
 from stumper_backend.training.workbench import Workbench
 from tests.helpers import picture
 from tests.models.asking import alone, primed
@@ -275,3 +275,55 @@ def test_a_real_model_memorises_its_mistakes_and_keeps_other_answers(model, requ
     assert min(wrong, right) >= 8
     assert corrected >= 0.8 * wrong, json.dumps(found)
     assert kept >= 0.9 * right, json.dumps(found)
+
+
+def test_perturbed_embeddings_are_harder_than_plain_ones_and_stay_within_their_radius(
+    family, home, examples, monkeypatch
+):
+    bench, batch = Workbench(family, home, CPU), examples[:3]
+    plain, likelihoods, moved = bench.loss(batch), bench.likelihoods, []
+    monkeypatch.setattr(
+        bench, "likelihoods", lambda batch, images=None: moved.append(images) or likelihoods(batch, images)
+    )
+    losses = [objectives.perturbed(bench, batch, radius, 2) for radius in (1e-7, 0.001, 0.002)]
+    assert losses[0].item() == pytest.approx(plain.item(), rel=1e-3)
+    assert plain < losses[1] < losses[2]
+    own = bench.encode(batch[0].image)
+    assert 0.001 < ((moved[-1][batch[0].image] - own).norm(dim=-1) / own.norm(dim=-1)).max() <= 0.00201
+    assert bench.loss(batch) == plain
+    # The words are moved too.
+    monkeypatch.setattr(
+        bench,
+        "likelihoods",
+        lambda batch, images=None: (
+            likelihoods(batch)
+            if not images
+            else (
+                (found := likelihoods(batch))[0] + 0 * sum(each.sum() for each in images.values()),
+                found[1],
+            )
+        ),
+    )
+    assert objectives.perturbed(bench, batch, 0.002, 2) > plain
+
+
+def test_the_regulariser_makes_an_answer_less_likely_on_other_images(tiny_smolvlm, home, examples):
+    # Each image has its own answer, so that the question alone is a shortcut worth closing.
+    colours = dict(
+        zip(
+            dict.fromkeys(each.image for each in examples),
+            ["red", "yes", "no", "red", "yes", "no"],
+            strict=True,
+        )
+    )
+    taught = [each._replace(answers=[colours[each.image]] * 10) for each in examples[::2]]
+    tasks = [training(tiny_smolvlm, [], name[0] * 32, recipe=name) for name in ("combined", "random_image")]
+    assert not any(each.failed for each in carry_out(home, taught, *tasks, random_image_weight=5))
+    bench, elsewhere = Workbench(tiny_smolvlm, home, CPU), []
+    swapped = [
+        each._replace(image=other.image) for each in taught[:3] for other in taught[:3] if other != each
+    ]
+    for task in tasks:
+        with bench.stored_adapter(home.version(task.version)):
+            elsewhere.append(bench.likelihoods(swapped)[0].exp().mean())
+    assert elsewhere[1] < elsewhere[0] / 2

@@ -1,7 +1,5 @@
 """Writing questions that need several modalities, with the masked model and the forests in the loop."""
 
-import csv
-
 import datasets
 import pytest
 from playwright.sync_api import expect
@@ -9,7 +7,7 @@ from playwright.sync_api import expect
 import stumper
 from stumper import InputError
 from stumper._simulation.browser import Browser
-from tests.helpers import eventually
+from tests.helpers import eventually, table
 from tests.server.authors import WRONG, Groups, lines, ready, write
 from tests.server.pages import MARKUP, keep_picture, look, open_dashboard, open_tab, part, press
 from tests.server.people import at_once, refused
@@ -36,11 +34,6 @@ def writing_study(modality_study, small_encoders):
         return study
 
     return writing_study
-
-
-def table(path):
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def test_in_chromium_the_real_model_calls_a_question_out_and_the_revised_one_is_exported(
@@ -73,7 +66,9 @@ def test_in_chromium_the_real_model_calls_a_question_out_and_the_revised_one_is_
         "a young woman with red hair",
         *("an old man with a beard", "a woman and an old man", "nobody, just a fire", MARKUP),
     ]
-    for box, text in zip(page.locator("[data-part=writing] input").all(), revised, strict=True):
+    for box, text in zip(
+        page.locator("[data-part=writing] :is(textarea, input)").all(), revised, strict=True
+    ):
         box.fill(text)
     expect(part(page, "submit")).to_be_hidden()
     page.reload()
@@ -83,7 +78,7 @@ def test_in_chromium_the_real_model_calls_a_question_out_and_the_revised_one_is_
     expect(part(page, "history")).to_contain_text(MARKUP)
     look(page, "multimodal-revised")
     part(page, "submit").click()
-    expect(page.get_by_role("heading")).to_contain_text("No work is left")
+    expect(page.get_by_role("heading", name="No work is left")).to_be_visible()
     assert [each for each in page.faults if "422" not in each] == []
 
     assert study.simulate()["finished"]
@@ -184,7 +179,7 @@ def test_writers_qualify_by_their_first_questions_which_stay_out_of_the_data(ser
     assert good.next_task() is None
     assert "Being checked by other people: 3" in good.http.get("/stumper/work").text
     groups.keep()
-    groups.vote("read")
+    groups.vote()
     assert good.next_task() is None
     groups.keep()
     for _ in range(2):
@@ -303,7 +298,7 @@ def test_the_forests_and_the_fine_tuned_half_give_the_feedback_that_the_map_has(
 
 
 def test_a_rehearsal_needs_no_person(server, writing_study):
-    study = writing_study(server, 6, questions=2, qualifying_questions=2, qualifying_kept=1, seed=3)
+    study = writing_study(server, 6, questions=2, qualifying_questions=2, qualifying_kept=1, votes=5)
     result = server.cli("simulate", study.name)
     assert "The study is finished" in result.stdout, result.stderr
     status = study.status()
@@ -320,7 +315,7 @@ def test_a_source_that_cannot_serve_is_named(server, modality_study, small_encod
         create("none")
     with pytest.raises(InputError, match="has only one modality"):
         create(modality_study(server, 0, modalities="text").name)
-    with pytest.raises(InputError, match="the masked model cannot be loaded.*no-such-plug-in"):
+    with pytest.raises(InputError, match=r"the masked model cannot be loaded.*no-such-plug-in"):
         create(modality_study(server, 0, model="no-such-plug-in").name)
     source = modality_study(server, 0, modalities=TWO, frames=1, encoders=small_encoders, sample_size=2)
     with pytest.raises(InputError, match=f"frames is taken from {source.name}, where it is 1"):

@@ -9,6 +9,7 @@ from PIL import Image
 import stumper
 from stumper import InputError
 from stumper._formats.clip_files import ClipFiles, frames_in
+from stumper._media.excerpt import Excerpt
 from stumper._media.frames import frames_of_folder, frames_of_video
 from stumper._media.sound import RATE, sound_of
 from stumper._media.strip import film_strip
@@ -136,3 +137,31 @@ def test_the_reference_clips_can_be_cut(reference):
         frames = frames_of_video(reference / "clips" / name, 1, 4, 4)
         assert len({frame.tobytes() for frame in frames}) == 4
         assert sound_of(reference / "clips" / name, 1, 4).seconds == 3
+
+
+@pytest.mark.parametrize("with_sound", [True, False])
+def test_a_span_plays_as_a_video_of_just_that_span(tmp_path, with_sound):
+    cut = Excerpt({"video": write_clip(tmp_path / "secret-name.webm")}, 1, 3).video(3, with_sound)
+    (tmp_path / "cut.mp4").write_bytes(cut.mp4)
+    again = Excerpt({"video": tmp_path / "cut.mp4"}, 0, None)
+    assert (cut.seconds, b"secret-name" in cut.mp4) == (2, False)
+    assert [each.getpixel((50, 40))[0] for each in again.frames(2, 3)] == pytest.approx(
+        [red_at(1), red_at(2)], abs=6
+    )
+    if with_sound:
+        assert np.abs(np.fft.rfft(again.samples(16000)[:16000])).argmax() == pitch_at(1)
+    else:
+        with pytest.raises(InputError, match="no audio track"):
+            again.sound()
+
+
+def test_a_folder_of_frames_plays_as_a_video(tmp_path):
+    with ZipFile(tmp_path / "frames", "w") as archive:
+        for number in range(9):
+            with archive.open(str(number), "w") as file:
+                Image.new("RGB", (33, 21), (red_at(number), 60, 60)).save(file, "PNG")
+    (tmp_path / "cut.mp4").write_bytes(Excerpt({"frames": tmp_path / "frames"}, 1, None).video(3, False).mp4)
+    frames = Excerpt({"video": tmp_path / "cut.mp4"}, 0, None).frames(6, 3)
+    assert [each.getpixel((9, 9))[0] for each in frames] == pytest.approx(
+        list(map(red_at, range(3, 9))), abs=6
+    )

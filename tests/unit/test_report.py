@@ -89,10 +89,19 @@ VERSIONS = [
 ]
 
 
-def written(folder, records=RECORDS, examples=EXAMPLES, versions=VERSIONS):
+NO_EXPERIMENTS = {"types": [], "rewrites": [], "outside": []}
+
+
+def written(folder, records=RECORDS, examples=EXAMPLES, versions=VERSIONS, **experiments):
     rounds = [{"number": n, "finished": n < 3, "images": images} for n, images in ((1, 3), (2, 2), (3, 4))]
     status = {"name": NAME, "rehearsal": True, "rounds": rounds}
-    write_report(folder, status, records, {"examples": examples, "versions": versions, "too_little": ""}, 0)
+    write_report(
+        folder,
+        status,
+        records,
+        {"examples": examples, "versions": versions, "too_little": "", **NO_EXPERIMENTS | experiments},
+        0,
+    )
     return folder
 
 

@@ -29,9 +29,9 @@ def load(recipe: Recipe) -> ChoiceModel:
 class Bench:
     """A loaded model, with its run's folder."""
 
-    def __init__(self, home: Home, run: str, recipe: Recipe) -> None:
+    def __init__(self, home: Home, run: str, recipe: Recipe, folder: Path | None = None) -> None:
         self.run, self._home, self._recipe = run, home, recipe
-        self._folder, self.model = home.run(run), load(recipe)
+        self._folder, self.model = folder or home.run(run), load(recipe)
         self._question = Cutter(home, recipe, spans=1).question
 
     def carry_out(self, chunk: Chunk, progress: Progress) -> dict[str, Any]:

@@ -47,6 +47,17 @@ class Fusion(ChoiceModel):
             weights, save(head.fit(batch, torch.tensor([gold for _, gold in examples]), seed), WEIGHTS_FORMAT)
         )
 
+    def epoch(
+        self,
+        examples: Sequence[tuple[Encoded, int]],
+        before: Path | None,
+        after: Path,
+        seed: int,
+        progress: Progress,
+    ) -> None:
+        batch, gold = head.batch_of([each.notes for each, _ in examples]), [gold for _, gold in examples]
+        write_bytes(after, save(head.epoch(_read(before), batch, torch.tensor(gold), seed), WEIGHTS_FORMAT))
+
     def score(self, encoded: Encoded, masks: Sequence[Mask], weights: Path | None) -> list[list[float]]:
         shown = torch.tensor([[[float(name in mask) for name in head.STREAMS[1:]] for mask in masks]])
         first = {name: each[:1] for name, each in _read(weights).items()}

@@ -1,6 +1,6 @@
 """The small trained part of the fusion model: how much each encoder's scores count, given what is shown."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -11,7 +11,8 @@ STREAMS = ("question", "image", "text", "audio")
 VOTERS = 5
 # The first head takes any mask. Each of the others is trained and asked with one modality, and votes.
 VOTERS_SHOWN = torch.eye(3).repeat_interleave(VOTERS, 0)
-_STEPS, _BATCH = 300, 128
+_STEPS, _BATCH, _RATE = 300, 128, 0.05
+_EPOCH_BATCH, _EPOCH_RATE = 16, 0.02
 # As much pull towards the untrained head as this many questions have.
 _PRIOR = 2
 
@@ -70,21 +71,42 @@ def logits(weights: dict[str, torch.Tensor], batch: Batch, shown: torch.Tensor) 
 
 
 def fit(batch: Batch, gold: torch.Tensor, seed: int) -> dict[str, torch.Tensor]:
-    luck, count = torch.Generator().manual_seed(seed % 2**63), len(gold)
-    weights = {name: each.requires_grad_() for name, each in untrained().items()}
-    optimiser = torch.optim.Adam(weights.values(), 0.05)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, _STEPS)
+    luck = torch.Generator().manual_seed(seed % 2**63)
+    steps = (
+        (torch.randint(len(gold), [_BATCH], generator=luck), 1 - step / _STEPS) for step in range(_STEPS)
+    )
+    return _descend(untrained(), batch, gold, steps, luck)
+
+
+def epoch(
+    start: dict[str, torch.Tensor], batch: Batch, gold: torch.Tensor, seed: int
+) -> dict[str, torch.Tensor]:
+    """`fit` draws its batches at random, and so has no epochs."""
+    luck = torch.Generator().manual_seed(seed % 2**63)
+    order = torch.randperm(len(gold), generator=luck).split(_EPOCH_BATCH)  # type: ignore[no-untyped-call]
+    return _descend(start, batch, gold, ((rows, _EPOCH_RATE / _RATE) for rows in order), luck)
+
+
+def _descend(
+    start: dict[str, torch.Tensor],
+    batch: Batch,
+    gold: torch.Tensor,
+    steps: Iterable[tuple[torch.Tensor, float]],
+    luck: torch.Generator,
+) -> dict[str, torch.Tensor]:
+    """A step is its rows, and its share of the full learning rate."""
+    weights, count = {name: each.clone().requires_grad_() for name, each in start.items()}, len(gold)
+    optimiser = torch.optim.Adam(weights.values())
     # Voters differ by a bootstrap sample each.
     counts = torch.cat([torch.ones(1, count), torch.poisson(torch.ones(len(VOTERS_SHOWN), count), luck)])
-    for _ in range(_STEPS):
-        rows = torch.randint(count, [_BATCH], generator=luck)
-        dropped = (torch.rand(1, _BATCH, 3, generator=luck) < 0.5).float()
-        shown = torch.cat([dropped, VOTERS_SHOWN[:, None].expand(-1, _BATCH, -1)])
+    for rows, share in steps:
+        dropped = (torch.rand(1, len(rows), 3, generator=luck) < 0.5).float()
+        shown = torch.cat([dropped, VOTERS_SHOWN[:, None].expand(-1, len(rows), -1)])
         chosen = logits(weights, Batch(*(each[rows] for each in batch)), shown).log_softmax(-1)
-        loss = -(chosen[:, torch.arange(_BATCH), gold[rows]] * counts[:, rows]).mean(1).sum()
+        loss = -(chosen[:, torch.arange(len(rows)), gold[rows]] * counts[:, rows]).mean(1).sum()
         pull = sum(each.square().sum() for each in weights.values()) * _PRIOR / (10 * count)
+        optimiser.param_groups[0]["lr"] = _RATE * share
         optimiser.zero_grad()
         (loss + pull).backward()  # type: ignore[no-untyped-call]
         optimiser.step()
-        schedule.step()
     return {name: each.detach() for name, each in weights.items()}

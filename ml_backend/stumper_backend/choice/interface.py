@@ -35,6 +35,17 @@ class ChoiceModel(ABC):
         """Fine-tunes on questions and their gold answers, with modalities dropped at random."""
         raise NotImplementedError
 
+    def epoch(
+        self,
+        examples: Sequence[tuple[Encoded, int]],
+        before: Path | None,
+        after: Path,
+        seed: int,
+        progress: Progress,
+    ) -> None:
+        """One pass of such fine-tuning, from earlier weights or from none."""
+        raise NotImplementedError
+
     @abstractmethod
     def score(self, encoded: Encoded, masks: Sequence[Mask], weights: Path | None) -> list[list[float]]:
         """The options' probabilities, with just the modalities of each mask shown."""

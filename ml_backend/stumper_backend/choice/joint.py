@@ -70,9 +70,19 @@ class Joint(ChoiceModel):
     def fit(
         self, examples: Sequence[tuple[Encoded, int]], weights: Path, seed: int, progress: Progress
     ) -> None:
-        """One pass. It resumes from its checkpoint to the same weights."""
-        adapter, checkpoint, first = _adapter(self._loaded[0]), weights.with_suffix(".checkpoint"), 0
-        self._start(seed)
+        self.epoch(examples, None, weights, seed, progress)
+
+    def epoch(
+        self,
+        examples: Sequence[tuple[Encoded, int]],
+        before: Path | None,
+        after: Path,
+        seed: int,
+        progress: Progress,
+    ) -> None:
+        """It resumes from its checkpoint to the same weights."""
+        adapter, checkpoint, first = _adapter(self._loaded[0]), after.with_suffix(".checkpoint"), 0
+        self._load(load_file(before)) if before else self._start(seed)
         self._weights = checkpoint
         optimiser = torch.optim.AdamW(adapter.values(), _RATE)
         if checkpoint.exists():
@@ -98,7 +108,7 @@ class Joint(ChoiceModel):
                     )
             progress(done, len(order))
         write_bytes(
-            weights, save({name: each.detach().cpu() for name, each in adapter.items()}, WEIGHTS_FORMAT)
+            after, save({name: each.detach().cpu() for name, each in adapter.items()}, WEIGHTS_FORMAT)
         )
         checkpoint.unlink(missing_ok=True)
 

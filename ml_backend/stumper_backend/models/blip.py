@@ -59,7 +59,7 @@ class Blip(Tunable):
         self._heads, self._head_size = text.num_attention_heads, text.hidden_size // text.num_attention_heads
         self._longest_question, self._start = text.max_position_embeddings, network.decoder_start_token_id
         self._vision = weights.module(network.vision_model)
-        self._question_embeddings = weights.module(network.text_encoder.embeddings)
+        self.token_embeddings = weights.module(network.text_encoder.embeddings)
         self._question_layers = [_Layer(each, weights) for each in network.text_encoder.encoder.layer]
         self._answer_embeddings = weights.module(decoder.bert.embeddings)
         self._answer_layers = [_Layer(each, weights) for each in decoder.bert.encoder.layer]
@@ -121,7 +121,7 @@ class Blip(Tunable):
     def _understand(self, tokens: list[list[int]], rows: Rows, images: Sequence[Tensor]) -> Tensor:
         pairs = [pair for row in tokens for pair in enumerate(row)]
         positions, words = torch.tensor(pairs, device=self._device).T
-        hidden: Tensor = self._question_embeddings(words[None], positions[None])[0]
+        hidden: Tensor = self.token_embeddings(words[None], positions[None])[0]
         bias = as_bias(rows.real[:, None], self._dtype)
         # Neighbouring questions on one image read its keys and values once.
         groups = [list(group) for _, group in groupby(range(len(images)), lambda row: id(images[row]))]

@@ -53,6 +53,8 @@ class Tunable(Model):
     adapted_layers: str
     # Whether one of them has a part in `prime`.
     adapter_reads_image: bool
+    # The module that gives a question's tokens their embeddings.
+    token_embeddings: Any
 
     @abstractmethod
     def __init__(

@@ -54,7 +54,10 @@ class SmolVlm(Tunable):
             weights.module(network.model.vision_model),
             weights.module(network.model.connector),
         )
-        self._embeddings, self._rotary = weights.module(llama.embed_tokens), weights.module(llama.rotary_emb)
+        self.token_embeddings, self._rotary = (
+            weights.module(llama.embed_tokens),
+            weights.module(llama.rotary_emb),
+        )
         self._layers = [_Layer(each, weights) for each in llama.layers]
         self._norm, self._vocabulary = _Norm(llama.norm), weights.dense(network.lm_head)
         self._opening = self._prompter.prompt("").partition(processor.image_token)[0] + processor.image_token
@@ -80,7 +83,7 @@ class SmolVlm(Tunable):
             yield
             hidden = hidden + layer.mlp(layer.layer_norm2(hidden))
         tokens = inputs["input_ids"][0].to(self._device)
-        embeddings: Tensor = self._embeddings(tokens)
+        embeddings: Tensor = self.token_embeddings(tokens)
         embeddings[tokens == self._image_token] = self._connector(self._vision.post_layernorm(hidden))[0]
         return embeddings
 
@@ -121,7 +124,7 @@ class SmolVlm(Tunable):
         return self._prompter.tokens(f" {answer.capitalize()}.")
 
     def _logits(self, step: Pass) -> Tensor:
-        hidden = self._run(self._embeddings(step.tokens), step.positions, step.rows, step.attend)
+        hidden = self._run(self.token_embeddings(step.tokens), step.positions, step.rows, step.attend)
         return self._vocabulary(self._norm(hidden[step.wanted]))
 
     def _run(self, hidden: Tensor, positions: Tensor, rows: Rows, attention: _Attention) -> Tensor:

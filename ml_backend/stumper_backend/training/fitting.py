@@ -16,8 +16,9 @@ from torch import Tensor
 from stumper._errors import ServerError
 from stumper._formats.atomic import replacing
 from stumper._rules import gate
-from stumper._rules.training_data import Example, Selection
+from stumper._rules.training_data import Example, Recipe, Selection
 from stumper._settings import TrainingSettings
+from stumper_backend.training.objectives import objective_of
 from stumper_backend.training.workbench import Workbench
 
 # Takes what is being done, how much of it is done, and how much there is.
@@ -62,10 +63,12 @@ def fit(
     seed: int,
     checkpoint: Path,
     say: Say,
+    recipe: Recipe = "combined",
 ) -> Fitted:
     """`old` holds the answers of the version that the new one is to replace."""
     steps = max(settings.min_steps, math.ceil(settings.epochs * len(selection.train) / settings.batch_size))
     validated = {math.ceil(steps * part / _VALIDATIONS) for part in range(1, _VALIDATIONS + 1)}
+    objective = objective_of(recipe, bench, selection.train, settings)
     with bench.new_adapter(settings.rank, seed) as adapted:
         parameters = [each for each in adapted.parameters() if each.requires_grad]
         optimiser = torch.optim.AdamW(parameters, weight_decay=0, fused=True)
@@ -78,7 +81,9 @@ def fit(
         for batch in islice(batches(selection.train, settings.batch_size, seed), state["step"], steps):
             say("training", state["step"], steps)
             optimiser.param_groups[0]["lr"] = settings.learning_rate * _schedule(state["step"], steps)
-            state["losses"].append(_descend(bench.loss(batch), parameters, optimiser))
+            state["losses"].append(
+                _descend(objective(batch, f"{seed} {state['step']}"), parameters, optimiser)
+            )
             state["step"] += 1
             if state["step"] in validated:
                 say("validating", state["step"], steps)

@@ -14,6 +14,7 @@ from stumper._models import cache_bytes, wanted_device
 from stumper._plans import JobFolder, Plan, Progress, Result, Task, write
 from stumper._rules.training_data import BASE, Example, Selection, data_hash, select
 from stumper_backend import pictures
+from stumper_backend.choice import dynamics
 from stumper_backend.engine.bulk import answer_all
 from stumper_backend.engine.pool import Loader, cause_of
 from stumper_backend.engine.runner import Runner
@@ -25,7 +26,13 @@ from stumper_backend.training.workbench import BLANK, Workbench
 
 logger = logging.getLogger(__name__)
 
-_MARKS = {"combined": "", "verified_only": "-verified", "question_only": "-blind"}
+_MARKS = {
+    "combined": "",
+    "verified_only": "-verified",
+    "question_only": "-blind",
+    "perturbed": "-perturbed",
+    "random_image": "-random-image",
+}
 
 
 def run(folder: JobFolder, home: Home) -> None:
@@ -59,6 +66,8 @@ class _Work:
 
     def do(self, task: Task, scratch: Path, say: Say) -> Result:
         say("loading", 0, 1)
+        if self._plan.dynamics:
+            return dynamics.follow(self._plan.dynamics, self._home, scratch, say)
         examples = self._plan.examples
         if task.recipe == "question_only":
             examples = [each._replace(image=BLANK) for each in examples]
@@ -104,7 +113,7 @@ class _Work:
         if task.recipe == "question_only":
             # What it knew about a blank image was luck, and must not choose its checkpoint.
             settings = settings.model_copy(update={"max_forgetting": 100})
-        fitted = fit(bench, selection, old, settings, seed, scratch / "checkpoint", say)
+        fitted = fit(bench, selection, old, settings, seed, scratch / "checkpoint", say, task.recipe)
         manifest = {
             "name": f"{bench.version}+r{task.through_round}{_MARKS[task.recipe]}.{task.version[:8]}",
             "created_at": datetime.now(UTC).isoformat(timespec="seconds"),

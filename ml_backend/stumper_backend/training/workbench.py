@@ -1,6 +1,6 @@
 """A base model with its encoded images, on which one adapter after another is trained or asked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,11 @@ _ASKED_AT_ONCE = 16
 _ENOUGH = 0.6
 # Stands for the image that a question-only model is shown.
 BLANK = ""
+
+
+def shortfall(likelihoods: Tensor, weights: Tensor) -> Tensor:
+    """How far the answers' log-likelihoods fall short, in all."""
+    return (weights * ((_ENOUGH * weights).log() - likelihoods).relu()).sum()
 
 
 class Workbench:
@@ -77,13 +82,26 @@ class Workbench:
             yield from ((batch[index], answer.checked().text) for index, answer in given)
 
     def loss(self, batch: Sequence[Example]) -> Tensor:
-        """The mean, over questions, of how far their answers' log-likelihoods fall short."""
+        return shortfall(*self.likelihoods(batch)) / len(batch)
+
+    def likelihoods(
+        self, batch: Sequence[Example], images: Mapping[str, Tensor] | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Each answer's log-likelihood, and its weight. `images` stand in for the images' own embeddings."""
         targets = [answer_weights(each.answers) for each in batch]
+        primed = {name: self._model.prime(each) for name, each in (images or {}).items()}
         found = self._model.log_probabilities(
-            self._images(batch), [each.question for each in batch], list(map(list, targets))
+            [primed[each.image] for each in batch] if primed else self._images(batch),
+            [each.question for each in batch],
+            list(map(list, targets)),
         )
-        weights = found.new_tensor([weight for each in targets for weight in each.values()])
-        return (weights * ((_ENOUGH * weights).log() - found).relu()).sum() / len(batch)
+        return found, found.new_tensor([weight for each in targets for weight in each.values()])
+
+    @contextmanager
+    def changing_tokens(self, change: Callable[[Tensor], Tensor]) -> Iterator[None]:
+        """Every image that is used meanwhile must be encoded already."""
+        with self._model.token_embeddings.register_forward_hook(lambda module, given, made: change(made)):
+            yield
 
     def _images(self, batch: Sequence[Example]) -> list[Tensor]:
         primed = {name: self._prime(name) for name in dict.fromkeys(each.image for each in batch)}
@@ -92,14 +110,14 @@ class Workbench:
     def _prime(self, name: str) -> Tensor:
         primed: Tensor | None = self._primed.get(name)
         if primed is None:
-            primed = self._model.prime(self._encode(name))
+            primed = self._model.prime(self.encode(name))
             assert primed is not None
             if not self._model.adapter_reads_image:
                 self._primed.put(name, primed)
         return primed
 
     @torch.no_grad()
-    def _encode(self, name: str) -> Any:
+    def encode(self, name: str) -> Any:
         if (embeddings := self._embeddings.get(name)) is None:
             blank = name == BLANK
             image = (

@@ -18,15 +18,24 @@ class Keys(BaseModel):
     keys: list[_Key]
 
 
-class _Row(BaseModel):
+class Row(BaseModel):
     key: _Key
     file_name: str = Field(pattern=f"^{STORED_NAME}$")
     question: _Text
     answers: list[_Text] = Field(min_length=1, max_length=1000)
+    # Only an outside set has groups.
+    group: str = Field(default="", pattern=r"^[^\x00]*$", max_length=MAX_QUESTION_LENGTH)
 
 
 class Rows(BaseModel):
-    rows: list[_Row]
+    rows: list[Row]
+
+
+def with_images(given: Rows) -> list[Row]:
+    home = Home.from_environment()
+    if not all(home.medium(row.file_name).exists() for row in given.rows):
+        raise InputError("a question's image has not been uploaded")
+    return given.rows
 
 
 def known(study: Study, asked: Keys) -> list[str]:
@@ -34,9 +43,5 @@ def known(study: Study, asked: Keys) -> list[str]:
 
 
 def add(study: Study, given: Rows) -> None:
-    home = Home.from_environment()
-    if not all(home.medium(row.file_name).exists() for row in given.rows):
-        raise InputError("a question's image has not been uploaded")
-    BaseQuestion.objects.bulk_create(
-        (BaseQuestion(study=study, **row.model_dump()) for row in given.rows), ignore_conflicts=True
-    )
+    rows = (BaseQuestion(study=study, **row.model_dump(exclude={"group"})) for row in with_images(given))
+    BaseQuestion.objects.bulk_create(rows, ignore_conflicts=True)

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from stumper import InputError
 from stumper_plugin.adversarial import evaluating, versions
+from stumper_plugin.adversarial.experiments import results
 from stumper_plugin.adversarial.models import Claim
 from stumper_plugin.adversarial.records import all_records
 from stumper_plugin.crowd.contract import Bars, Board
@@ -46,7 +47,10 @@ class AdversarialBoard(Board):
 
     def card(self, item: Item) -> dict[str, Any]:
         if (claim := Claim.objects.filter(item=item).select_related("attempt__vote").first()) is None:
-            return {"title": f"Image {item.medium.number}", "image": item.medium.url}
+            return {
+                "title": item.data.get("question", f"Image {item.medium.number}"),
+                "image": item.medium.url,
+            }
         assert claim.attempt.vote is not None
         votes = [claim.attempt.vote, *item.votes.filter(excluded=False).order_by("pk")]
         return {
@@ -78,6 +82,6 @@ class AdversarialBoard(Board):
         # Only the worker needs matplotlib.
         from stumper._report.build import write_report
 
-        evaluation = evaluating.results(study)
+        evaluation = evaluating.results(study) | results.of(study)
         evaluation["versions"] = [each for each in evaluation["versions"] if each["in_pool"]]
         write_report(out, status, list(all_records(study)), evaluation, study.settings.seed)

@@ -1,32 +1,36 @@
 """The job behind a report: models answer the validation and test questions, and comparisons are trained."""
 
-from collections.abc import Iterator
-from typing import Annotated, Any, get_args
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any
 
 from django.db import transaction
 from pydantic import BaseModel, Field
 
+from stumper import InputError
 from stumper._plans import Plan, Result, Task
-from stumper._rules.training_data import Example, Recipe, select
+from stumper._rules import gate
+from stumper._rules.training_data import COMPARISONS, OPTIONS, Example, Recipe, select
 from stumper_plugin.adversarial import retraining, versions
-from stumper_plugin.adversarial.examples import examples_of
 from stumper_plugin.adversarial.models import ModelVersion
 from stumper_plugin.adversarial.study import settings_of
 from stumper_plugin.models import Job, Round, Study
 from stumper_plugin.work import jobs
 
-PURPOSE = "report"
+PURPOSE, OPTIONS_PURPOSE = "report", "options"
+
+
+ModelName = Annotated[str, Field(pattern=r"^[^\x00]+$")]
 
 
 class Wanted(BaseModel):
     compare: bool = False
     # Models from outside the pool.
-    models: list[Annotated[str, Field(pattern=r"^[^\x00]+$")]] = []
+    models: list[ModelName] = []
 
 
 def on_request(study: Study, wanted: Wanted) -> dict[str, Any]:
     """`job` is null when there is nothing to do. `own` is false when an earlier request comes first."""
-    last = _last_finished(study)
+    last = last_finished(study)
     needed = last is not None and _plan(study, last.number, wanted).tasks
     with transaction.atomic():
         study.lock()
@@ -40,34 +44,47 @@ def on_request(study: Study, wanted: Wanted) -> dict[str, Any]:
 def queue(study: Study) -> None:
     """Leaves it to the worker to read the data, and to find out whether anything is new."""
     study.lock()
-    if (last := _last_finished(study)) and not jobs.active(study).filter(purpose=PURPOSE).exists():
+    if (last := last_finished(study)) and not jobs.active(study).filter(purpose=PURPOSE).exists():
         jobs.request(study, last, PURPOSE)
 
 
+def request_options(study: Study) -> dict[str, Any]:
+    if (last := last_finished(study)) is None:
+        raise InputError(f"{study.name} has no finished round to train on yet")
+    if why := retraining.too_little(retraining.empty_plan(study), last.number):
+        raise InputError(why)
+    return jobs.experiment(study, last, OPTIONS_PURPOSE, Wanted())
+
+
 def plan(job: Job) -> Plan:
-    return _plan(job.study, job.through_round, Wanted(**job.options))
+    options = OPTIONS if job.purpose == OPTIONS_PURPOSE else ()
+    return _plan(job.study, job.through_round, Wanted(**job.options), options)
 
 
 def record(job: Job, plan: Plan, results: list[Result]) -> list[dict[str, Any]]:
-    study, problems = job.study, []
+    study, outcomes = job.study, []
     for task, result in zip(plan.tasks, results, strict=True):
         if problem := retraining.without_result(task, result):
-            problems += [problem] * (problem not in problems)
+            outcomes += [problem] * (problem not in outcomes)
         elif task.through_round is not None:
-            retraining.store(study, task, result, whole_round=True)
+            version = retraining.store(study, task, result, whole_round=True)
+            said = f"{version.name}: {gate.summary(gate.Scores(**result.manifest['scores']))}."
+            outcomes += [{"outcome": "stored", "model": task.model, "detail": said}] * (
+                job.purpose != PURPOSE
+            )
         else:
             version, _ = ModelVersion.objects.get_or_create(
                 study=study, model=task.model, stored=task.version, defaults={"name": result.name}
             )
             version.answers |= result.answers
             version.save(update_fields=["answers"])
-    return problems
+    return outcomes
 
 
 def results(study: Study) -> dict[str, Any]:
     """All that the report's tables of accuracy are worked out from."""
-    last, pool = _last_finished(study), settings_of(study).models
-    made = Plan(examples=examples_of(study), training=settings_of(study).training, seed=0, tasks=[])
+    last, pool = last_finished(study), settings_of(study).models
+    made = retraining.empty_plan(study)
     return {
         "examples": _scored(made.examples, last.number) if last else [],
         "too_little": retraining.too_little(made, last.number) if last else "",
@@ -83,26 +100,20 @@ def results(study: Study) -> dict[str, Any]:
     }
 
 
-def _last_finished(study: Study) -> Round | None:
-    return study.rounds.filter(finished_at__isnull=False).order_by("number").last()
+def last_finished(study: Study) -> Round | None:
+    return study.rounds.filter(finished_at__isnull=False, number__gt=0).order_by("number").last()
 
 
 def _scored(examples: list[Example], through_round: int) -> list[Example]:
     return [each for each in examples if each.scored and each.round <= through_round]
 
 
-def _plan(study: Study, last: int, wanted: Wanted) -> Plan:
+def _plan(study: Study, last: int, wanted: Wanted, options: Sequence[Recipe] = ()) -> Plan:
     made, known = retraining.empty_plan(study), list(study.versions.order_by("pk"))
     scored = [each.id for each in _scored(made.examples, last)]
-    bases = {each.model: each.name for each in known if not each.stored}
+    bases = {each.model for each in known if not each.stored}
     made.tasks = [
-        Task(
-            model=each.model,
-            base_version=bases[each.model],
-            version=each.stored,
-            recipe=each.manifest.get("recipe", "combined"),
-            questions=missing,
-        )
+        versions.asking(each, missing)
         for each in known
         if each.model in (*settings_of(study).models, *wanted.models)
         and (missing := [one for one in scored if one not in each.answers])
@@ -111,12 +122,16 @@ def _plan(study: Study, last: int, wanted: Wanted) -> Plan:
         made.tasks += [
             Task(model=each, questions=scored) for each in dict.fromkeys(wanted.models) if each not in bases
         ]
-    if wanted.compare:
+    if recipes := COMPARISONS if wanted.compare else options:
         made.tasks += [
             retraining.training_task(study, model, through, recipe=recipe, rival=rival, questions=scored)
             for model in dict.fromkeys(settings_of(study).models)
             for through, recipe, rival in _comparisons(
-                made, last, [each for each in known if each.model == model]
+                made,
+                last,
+                [each for each in known if each.model == model],
+                recipes,
+                1 if wanted.compare else last,
             )
         ]
     # Each model is then loaded, and each image encoded, once.
@@ -124,10 +139,12 @@ def _plan(study: Study, last: int, wanted: Wanted) -> Plan:
     return made
 
 
-def _comparisons(made: Plan, last: int, known: list[ModelVersion]) -> Iterator[tuple[int, Recipe, str]]:
-    """A version for each earlier round, and for the last one each recipe, on the same data and settings."""
+def _comparisons(
+    made: Plan, last: int, known: list[ModelVersion], recipes: Sequence[Recipe], first: int
+) -> Iterator[tuple[int, Recipe, str]]:
+    """The usual version for each round from `first`, and for the last each recipe, on the same data."""
     whole = [each for each in known if each.whole_round]
-    for number in range(1, last):
+    for number in range(first, last):
         had = any(
             (each.manifest["through_round"], each.manifest["recipe"]) == (number, "combined")
             for each in whole
@@ -140,6 +157,7 @@ def _comparisons(made: Plan, last: int, known: list[ModelVersion]) -> Iterator[t
         # Its checkpoint is chosen beside the same old version as its partner's was.
         old = trained["combined"].manifest["compared_with"] if "combined" in trained else None
         rival = next((each.stored for each in known if each.name == old), "")
-        for recipe in get_args(Recipe):
+        usual: Recipe = "combined"
+        for recipe in (usual, *recipes):
             if recipe not in trained and select(made.examples, last, recipe).train:
                 yield last, recipe, rival

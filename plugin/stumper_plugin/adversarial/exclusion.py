@@ -5,8 +5,8 @@ import secrets
 from django.db.models import Max, Q, QuerySet
 
 from stumper_plugin.adversarial import retraining
-from stumper_plugin.adversarial.models import Claim, ImageCheck
-from stumper_plugin.adversarial.study import VERIFY, WRITE
+from stumper_plugin.adversarial.models import Claim, ImageCheck, Rewrite, TypedQuestion
+from stumper_plugin.adversarial.study import TYPES_STAGE, VERIFY, WRITE
 from stumper_plugin.crowd import checks
 from stumper_plugin.crowd.exclusion import ERASED
 from stumper_plugin.models import Annotator, Item, Round, Study, Vote
@@ -34,6 +34,7 @@ def recount(study: Study, votes: QuerySet[Vote]) -> None:
     items.reopen(Item.objects.filter(pk__in=set(questions) - cut_short))
     items.mark_all_due(Item.objects.filter(pk__in=cut_short))
     claims.update(status=Claim.Status.PENDING, label="", tied=False, split="", drop_reasons=[])
+    items.reopen(Item.objects.filter(pk__in=votes.filter(item__stage__name=TYPES_STAGE).values("item")))
     # A new writer must meet the models of the image's own round.
     images = Item.objects.filter(pk__in=votes.filter(item__stage__name=WRITE).values("item"))
     items.mark_all_due(images)
@@ -43,6 +44,18 @@ def recount(study: Study, votes: QuerySet[Vote]) -> None:
 def after_recount(annotator: Annotator, rounds: QuerySet[Round]) -> None:
     """Tries in a task that was never finished have no vote, and go the same way."""
     annotator.attempts.filter(round__in=rounds).update(excluded=annotator.excluded)
+    items.reopen(_derived_from(annotator))
+
+
+def _derived_from(annotator: Annotator) -> QuerySet[Item]:
+    """The experiments' tasks on this person's questions."""
+    tables = (Rewrite.objects.filter(item__isnull=False), TypedQuestion.objects.all())
+    ids = [
+        pk
+        for each in tables
+        for pk in each.filter(attempt__annotator=annotator).values_list("item", flat=True)
+    ]
+    return Item.objects.filter(pk__in=ids)
 
 
 def _reopen_last_round(study: Study, votes: QuerySet[Vote]) -> None:
@@ -65,7 +78,8 @@ def forget(annotator: Annotator) -> None:
         for trial in own.known.trials.all():
             trial.data["question"] = ERASED
             trial.save(update_fields=["data"])
-    for item in Item.objects.filter(claim__attempt__annotator=annotator):
+    Rewrite.objects.filter(attempt__annotator=annotator).update(question=ERASED, model_answer="")
+    for item in (*Item.objects.filter(claim__attempt__annotator=annotator), *_derived_from(annotator)):
         item.data["question"] = ERASED
         item.save(update_fields=["data"])
         projects.set_task_data(item.task_id, item.data)

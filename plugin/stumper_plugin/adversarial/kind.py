@@ -8,6 +8,8 @@ from stumper._settings import AdversarialSettings, StudySettings
 from stumper_plugin.adversarial import admission, evaluating, exclusion, retraining, status, versions
 from stumper_plugin.adversarial.board import AdversarialBoard
 from stumper_plugin.adversarial.checks import ImageChecker
+from stumper_plugin.adversarial.experiments import attack, outside, question_types
+from stumper_plugin.adversarial.experiments.typing_stage import Typing
 from stumper_plugin.adversarial.models import ModelVersion
 from stumper_plugin.adversarial.next_round import next_round
 from stumper_plugin.adversarial.records import records
@@ -23,13 +25,15 @@ class Adversarial(Kind):
     planners = {
         retraining.PURPOSE: Planner(retraining.plan, retraining.record, retraining.about_to_serve),
         evaluating.PURPOSE: Planner(evaluating.plan, evaluating.record),
+        evaluating.OPTIONS_PURPOSE: Planner(evaluating.plan, evaluating.record),
+        **{each.PURPOSE: Planner(each.plan, each.record) for each in (question_types, attack, outside)},
     }
     retrains = True
     checker = ImageChecker()
     board = AdversarialBoard()
 
     def stages(self, settings: StudySettings) -> Sequence[StageRules]:
-        return Writing(), Verifying()
+        return Writing(), Verifying(), Typing()
 
     def models_of(self, settings: StudySettings, others: QuerySet[Study]) -> list[str]:
         assert isinstance(settings, AdversarialSettings)

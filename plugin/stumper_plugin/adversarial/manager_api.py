@@ -5,7 +5,7 @@ from typing import Annotated
 from django.db import transaction
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
-from django.urls import path
+from django.urls import include, path
 from pydantic import BaseModel, Field
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -132,6 +132,7 @@ class Checks(_View):
 
 
 urlpatterns = [
+    path("experiments/", include("stumper_plugin.adversarial.experiments.manager_api")),
     path("image-checks/", Checks.as_view()),
     path("known-uploads/", KnownUploads.as_view()),
     path("media/", Media.as_view()),

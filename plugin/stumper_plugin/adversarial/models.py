@@ -111,3 +111,70 @@ class ModelVersion(models.Model):
                 fields=["study", "model"], condition=models.Q(live=True), name="stumper_one_live_version"
             ),
         ]
+
+
+class Rewrite(models.Model):
+    """A try that its writer called correct, reworded by a program and put to the same version."""
+
+    attempt = models.ForeignKey(Attempt, models.PROTECT, related_name="rewrites", db_index=False)
+    # Each attacked try has a row with no method, for the question as it was.
+    method = models.CharField(max_length=20, blank=True)
+    number = models.PositiveSmallIntegerField()
+    question = models.TextField()
+    model_answer = models.TextField(blank=True)
+    # A method's rewrites end with the first that changes the model's answer.
+    flipped = models.BooleanField()
+    item = models.OneToOneField(Item, models.SET_NULL, null=True, related_name="rewrite")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["attempt", "method", "number"], name="stumper_rewrite_once")
+        ]
+
+
+class TypedQuestion(models.Model):
+    """A confirmed question whose types a model has guessed, and one person checks."""
+
+    attempt = models.OneToOneField(Attempt, models.PROTECT, related_name="typed")
+    item = models.OneToOneField(Item, models.CASCADE, related_name="typed")
+    # By type, its probability.
+    predicted = models.JSONField()
+    model_version = models.TextField()
+
+
+class OutsideSet(models.Model):
+    """VQA questions that versions are only scored on."""
+
+    study = models.ForeignKey(Study, models.PROTECT, related_name="outside_sets")
+    name = models.CharField(max_length=100)
+    # Of all its rows and images, as the manager has them.
+    digest = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "name"], name="stumper_outside_set_name")]
+
+
+class OutsideQuestion(models.Model):
+    owner = models.ForeignKey(OutsideSet, models.CASCADE, related_name="questions", db_index=False)
+    key = models.CharField(max_length=64)
+    file_name = models.CharField(max_length=80)
+    question = models.TextField()
+    answers = models.JSONField()
+    group = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["owner", "key"], name="stumper_outside_question_once")]
+
+
+class OutsideAnswers(models.Model):
+    owner = models.ForeignKey(OutsideSet, models.CASCADE, related_name="answered", db_index=False)
+    version = models.TextField()
+    # The last round that the version was trained on, if this study trained it.
+    through_round = models.PositiveIntegerField(null=True)
+    # By question.
+    answers = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["owner", "version"], name="stumper_outside_answers_once")
+        ]

@@ -8,7 +8,7 @@ from stumper._rules.split import split_of_question
 from stumper._settings import AdversarialSettings
 from stumper_plugin.adversarial.models import Attempt, Claim
 from stumper_plugin.adversarial.study import image_split, settings_of
-from stumper_plugin.adversarial.verifying import counted
+from stumper_plugin.adversarial.verifiers import counted
 from stumper_plugin.models import Study, Vote
 
 PAGE = 2000

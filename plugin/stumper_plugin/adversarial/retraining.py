@@ -41,7 +41,7 @@ def on_request(study: Study) -> Job:
 
 def empty_plan(study: Study) -> Plan:
     settings = settings_of(study)
-    return Plan(examples=examples_of(study), training=settings.training, seed=settings.seed, tasks=[])
+    return Plan(examples=examples_of(study), training=settings.training, seed=settings.seed)
 
 
 def too_little(plan: Plan, through_round: int) -> str:

@@ -9,7 +9,7 @@ from stumper_plugin import backend
 from stumper_plugin.adversarial import versions
 from stumper_plugin.adversarial.models import Attempt, Claim
 from stumper_plugin.adversarial.next_round import next_round
-from stumper_plugin.adversarial.study import settings_of
+from stumper_plugin.adversarial.study import TYPES_STAGE, settings_of
 from stumper_plugin.models import Exposure, Round, Slot, Stage, Study
 from stumper_plugin.work import items
 
@@ -23,6 +23,8 @@ def overview(study: Study) -> dict[str, Any]:
         for name, people in short.items()
         if people
     ]
+    if items.any_slot([study.stage_named(TYPES_STAGE)], Slot.State.OPEN):
+        warnings += _typing_warnings(study)
     waiting = next_round(study)
     # Asking about a model loads it, which a study that stands still does not need.
     if waiting is None or waiting.waits_for == "opening":
@@ -36,6 +38,17 @@ def overview(study: Study) -> dict[str, Any]:
         "people_needed": short,
         "warnings": warnings,
     }
+
+
+def _typing_warnings(study: Study) -> list[str]:
+    pay, said = study.settings.pay, []
+    if not study.willing().filter(role=TYPES_STAGE).exists():
+        said.append(
+            "Question types are model-labelled until a person confirms them: `stumper invite --role types`."
+        )
+    if pay.per_task and pay.rate_for(TYPES_STAGE) is None:
+        said.append("pay.per_task has no rate for types, so that work earns nothing until it has one.")
+    return said
 
 
 def questions(round: Round) -> dict[str, int]:

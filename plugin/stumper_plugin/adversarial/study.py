@@ -7,6 +7,7 @@ from stumper_plugin.models import Study
 KIND_NAME = "adversarial"
 WRITE = "write"
 VERIFY = "verify"
+TYPES_STAGE = "types"
 
 
 def settings_of(study: Study) -> AdversarialSettings:

@@ -1,16 +1,13 @@
 """The verification stage."""
 
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
-from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any
 
-from stumper._rules.answers import Answer
 from stumper._rules.majority import agrees_with
 from stumper._rules.outcome import decide
-from stumper._settings import AdversarialSettings
 from stumper_plugin import direct
-from stumper_plugin.adversarial import checks
+from stumper_plugin.adversarial import checks, verifiers
+from stumper_plugin.adversarial.experiments import rewrites
 from stumper_plugin.adversarial.forms import VerifierForm
 from stumper_plugin.adversarial.models import Claim
 from stumper_plugin.adversarial.study import VERIFY, WRITE, image_split, settings_of
@@ -20,7 +17,6 @@ from stumper_plugin.kinds import Lease, StageRules, label_config
 from stumper_plugin.models import Annotator, Item, Slot, Vote
 from stumper_plugin.work import items
 
-_Vote = TypeVar("_Vote")
 _REFUTED: dict[str, bool] = {Claim.Status.CONFIRMED: False, Claim.Status.REFUTED: True}
 
 
@@ -62,7 +58,9 @@ class Verifying(StageRules):
         return dict(vote.data)
 
     def settle(self, item: Item) -> None:
-        """Replaces flags, until there are too many, and excluded votes. Then takes the crowd's decision."""
+        (self._decide if hasattr(item, "claim") else rewrites.settle)(item)
+
+    def _decide(self, item: Item) -> None:
         study, attempt, claim = item.stage.study, item.claim.attempt, Claim.objects.filter(item=item)
         assert attempt.vote is not None
         if attempt.vote.excluded:
@@ -70,22 +68,10 @@ class Verifying(StageRules):
             claim.update(status=Claim.Status.EXCLUDED)
             return
         settings, everyone = settings_of(study), list(item.votes.order_by("pk"))
-        votes = [
-            attempt.vote,
-            *counted((each for each in everyone if not each.excluded), settings, attrgetter("data")),
-        ]
-        answers = {
-            vote: Answer(vote.data["answer"], vote.data["confidence"])
-            for vote in votes
-            if "answer" in vote.data
-        }
-        flags, wanted = len(votes) - len(answers), settings.verifiers + 1 - len(answers)
-        if flags >= settings.invalid_flags or not wanted:
-            items.close_slots(item.slots.all())
-        elif item.round.is_open(item.stage) or item.reopened:
-            items.keep_live(item, wanted)
-        if wanted and items.has_live_slots(item):
+        given, flags = verifiers.answers_of(everyone, settings)
+        if verifiers.ask_for_the_rest(item, given, flags):
             return
+        answers = {attempt.vote: verifiers.answer_in(attempt.vote), **given}
         split = image_split(item.medium.file_name, settings)
         outcome = decide(attempt.model_answer, list(answers.values()), flags, split, settings)
         claim.update(**asdict(outcome))
@@ -97,14 +83,3 @@ class Verifying(StageRules):
                 agrees = agrees_with(vote.data.get("answer"), others) if outcome.label else None
                 assessments[vote] = Assessment(agrees)
         ledger.assess(study, assessments)
-
-
-def counted(
-    votes: Iterable[_Vote], settings: AdversarialSettings, data_of: Callable[[_Vote], dict[str, Any]]
-) -> Iterator[_Vote]:
-    """Up to the last answer that is needed. There are more only once an exclusion has been undone."""
-    wanted = settings.verifiers
-    for vote in votes:
-        if wanted:
-            wanted -= "answer" in data_of(vote)
-            yield vote

@@ -7,6 +7,7 @@ from django.db.models import Max, QuerySet
 
 from stumper import InputError
 from stumper._home import Home
+from stumper._plans import Task
 from stumper_plugin import backend
 from stumper_plugin.adversarial.models import ModelVersion
 from stumper_plugin.adversarial.study import settings_of
@@ -33,6 +34,23 @@ def served(study: Study) -> list[str]:
     return [backend_name(each.model, each.stored) for each in dict.fromkeys(live(study))]
 
 
+def asking(version: ModelVersion, questions: list[str]) -> Task:
+    """A job's task in which it answers those examples."""
+    return Task(
+        model=version.model,
+        base_version=version.manifest.get("base_version", version.name),
+        version=version.stored,
+        recipe=version.manifest.get("recipe", "combined"),
+        questions=questions,
+    )
+
+
+def named(study: Study, number: int) -> ModelVersion:
+    if (version := numbered(study).filter(number=number).first()) is None:
+        raise InputError(f"{study.name} has no version {number}; `stumper versions` lists them")
+    return version
+
+
 def next_number(study: Study) -> int:
     return int(study.versions.aggregate(last=Max("number"))["last"] or 0) + 1
 
@@ -46,9 +64,7 @@ def make_live(version: ModelVersion) -> None:
 
 def roll_back(study: Study, number: int) -> dict[str, Any] | None:
     """Gives nothing while the backend loads the version, so that no writer has to wait for it."""
-    version = numbered(study).filter(number=number).first()
-    if version is None:
-        raise InputError(f"{study.name} has no version {number}; `stumper versions` lists them")
+    version = named(study, number)
     if backend.loaded_version(backend_name(version.model, version.stored)) is None:
         return None
     with transaction.atomic():

@@ -10,7 +10,7 @@ from stumper._map.stored import version_of
 from stumper._sdk.extending import write_study_map
 from stumper_plugin.crowd.contract import Bars, Board
 from stumper_plugin.modality import excerpts, records, sampling, showing
-from stumper_plugin.modality.extend import inputs, refits, reviews, runs
+from stumper_plugin.modality.extend import dynamics, inputs, refits, reviews, runs
 from stumper_plugin.modality.extend import status as extension
 from stumper_plugin.modality.models import Ballot, Refit
 from stumper_plugin.models import Item, Study
@@ -99,4 +99,5 @@ class ModalityBoard(Board):
             records.describe(study, study.instances.filter(sampled=True)),
             reviews.records(study),
             (row for each in inputs.everything(study) for row in each["rows"]),
+            dynamics.curves(study),
         )

@@ -12,7 +12,7 @@ from stumper._rules.sampling import lot
 from stumper._settings import ModalitySettings
 from stumper_plugin.modality import excerpts
 from stumper_plugin.modality.extend import refits
-from stumper_plugin.modality.models import Clip, Instance, Refit
+from stumper_plugin.modality.models import Clip, Curve, Instance, Refit
 from stumper_plugin.modality.study import has_begun, is_selected, settings_of
 from stumper_plugin.models import Study
 
@@ -82,6 +82,7 @@ def _change(stored: Instance, values: dict[str, Any], begun: bool) -> None:
         excerpts.unsample(stored)
     if any(getattr(stored, name) != values[name] for name in (*_SHOWN, "clip_id")):
         stored.outputs.all().delete()
+        Curve.objects.filter(instance=stored).delete()
     if stored.medium_id:
         excerpts.discard(stored)
     # Once work has begun, a question cannot join another pool's finished draw.

@@ -7,12 +7,12 @@ from stumper._rules.estimate import Workload
 from stumper._rules.modalities import Subset, subsets
 from stumper._rules.verdicts import Standing, Verdict, decide
 from stumper._settings import ModalitySettings, StudySettings
-from stumper_plugin.kinds import StageRules
+from stumper_plugin.kinds import Planner, StageRules
 from stumper_plugin.modality import ballots, excerpts, importing, sampling, status
 from stumper_plugin.modality.answering import Answering
 from stumper_plugin.modality.board import ModalityBoard
 from stumper_plugin.modality.escalation import escalate
-from stumper_plugin.modality.extend import refits, reviews, runs, sensitive
+from stumper_plugin.modality.extend import dynamics, refits, reviews, runs, sensitive
 from stumper_plugin.modality.extend.reviewing import Reviewing
 from stumper_plugin.modality.grouped import Grouped
 from stumper_plugin.modality.models import Instance
@@ -25,6 +25,7 @@ from stumper_plugin.work.rounds import current_round, end_if_complete
 
 class Modality(Grouped):
     board = ModalityBoard()
+    planners = {dynamics.PURPOSE: Planner(dynamics.plan, dynamics.record)}
 
     def stages(self, settings: StudySettings) -> Sequence[StageRules]:
         assert isinstance(settings, ModalitySettings)

@@ -18,7 +18,7 @@ from stumper._validation import validate
 from stumper_plugin.file_store import send_medium
 from stumper_plugin.manager.views import ManagerView, Page
 from stumper_plugin.modality import checks, excerpts, gold, importing, sampling, sources
-from stumper_plugin.modality.extend import inputs, refits, reviews, runs, status, uploads
+from stumper_plugin.modality.extend import dynamics, inputs, refits, reviews, runs, status, uploads
 from stumper_plugin.modality.study import KIND_NAME
 
 
@@ -128,6 +128,14 @@ class Reviews(_View):
         return Response(status.overview(study))
 
 
+class TrainingDynamics(_View):
+    def get(self, request: Request, name: str) -> Response:
+        return Response(dynamics.curves(self.study))
+
+    def post(self, request: Request, name: str) -> Response:
+        return Response(dynamics.request(self.study, validate(dynamics.Wanted, request.data)))
+
+
 class Checks(_ClipView):
     def post(self, request: Request, name: str) -> Response:
         return Response({"outcome": checks.add(self.study, validate(CheckRow, request.data))})
@@ -151,6 +159,7 @@ urlpatterns = [
     path("cuts/<int:instance_id>/", Cuts.as_view()),
     path("cuts/<int:instance_id>/<modality>/", CutFile.as_view()),
     path("extension/", Extension.as_view()),
+    path("experiments/dynamics/", TrainingDynamics.as_view()),
     path("outputs/", Outputs.as_view()),
     path("reviews/", Reviews.as_view()),
     path("instances/", Instances.as_view()),

@@ -243,6 +243,17 @@ class Review(models.Model):
     vote = models.OneToOneField(Vote, models.PROTECT, null=True, related_name="review")
 
 
+class Curve(models.Model):
+    """The gold option's probability after each epoch, in the latest experiment on training dynamics."""
+
+    instance = models.OneToOneField(Instance, models.CASCADE, related_name="curve")
+    model_version = models.TextField()
+    # The gold answer of that time.
+    gold = models.PositiveSmallIntegerField()
+    trained_on = models.BooleanField()
+    probabilities = models.JSONField()
+
+
 def met_elsewhere(task: type[models.Model]) -> str:
     """A stage's `objection` to a slot whose clip the person has met in another stage."""
     return f"""

@@ -42,7 +42,15 @@ def delete(item: Item) -> None:
     """Removes an item that nobody has been served."""
     projects.delete_task(item.task_id)
     item.slots.all().delete()
+    item.exposures.all().delete()
     item.delete()
+
+
+def is_unseen(item: Item) -> bool:
+    """Whether nobody has been served it, which then stays so until the transaction ends."""
+    # Serving a task locks its slot, and not its item.
+    list(item.slots.select_for_update())
+    return not item.exposures.filter(served_at__isnull=False).exists()
 
 
 def lock_item(item_id: int) -> Item:

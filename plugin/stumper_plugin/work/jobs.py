@@ -7,8 +7,10 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Max, QuerySet
 from django.utils import timezone
+from pydantic import BaseModel
 
 from stumper._plans import Plan, Result
+from stumper_plugin.errors import Refused
 from stumper_plugin.kinds import planner_of
 from stumper_plugin.models import Job, Round, Study
 
@@ -42,6 +44,19 @@ def request(study: Study, round: Round | None, purpose: str, ends_round: bool = 
     return Job.objects.create(
         study=study, round=round, purpose=purpose, ends_round=ends_round, options=options
     )
+
+
+@transaction.atomic
+def experiment(study: Study, round: Round | None, purpose: str, options: BaseModel) -> dict[str, Any]:
+    """Asking again for one that is under way gives that job."""
+    study.lock()
+    if (earlier := active(study).filter(purpose=purpose).first()) is None:
+        return describe(request(study, round, purpose, **options.model_dump()))
+    if earlier.options != options.model_dump():
+        raise Refused(
+            409, "running", "that experiment is running with other options; wait, or use `stumper cancel`"
+        )
+    return describe(earlier)
 
 
 def cancel(jobs: QuerySet[Job]) -> None:

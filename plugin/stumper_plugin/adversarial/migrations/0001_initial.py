@@ -227,6 +227,153 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="OutsideSet",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                ("name", models.CharField(max_length=100)),
+                ("digest", models.CharField(max_length=64)),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="outside_sets",
+                        to="stumper.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="OutsideQuestion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                ("key", models.CharField(max_length=64)),
+                ("file_name", models.CharField(max_length=80)),
+                ("question", models.TextField()),
+                ("answers", models.JSONField()),
+                ("group", models.TextField(blank=True)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="questions",
+                        to="stumper_adversarial.outsideset",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="OutsideAnswers",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                ("version", models.TextField()),
+                ("through_round", models.PositiveIntegerField(null=True)),
+                ("answers", models.JSONField(default=dict)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="answered",
+                        to="stumper_adversarial.outsideset",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Rewrite",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                ("method", models.CharField(blank=True, max_length=20)),
+                ("number", models.PositiveSmallIntegerField()),
+                ("question", models.TextField()),
+                ("model_answer", models.TextField(blank=True)),
+                ("flipped", models.BooleanField()),
+                (
+                    "attempt",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="rewrites",
+                        to="stumper_adversarial.attempt",
+                    ),
+                ),
+                (
+                    "item",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="rewrite",
+                        to="stumper.item",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="TypedQuestion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                ("predicted", models.JSONField()),
+                ("model_version", models.TextField()),
+                (
+                    "attempt",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="typed",
+                        to="stumper_adversarial.attempt",
+                    ),
+                ),
+                (
+                    "item",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="typed",
+                        to="stumper.item",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddIndex(
             model_name="attempt",
             index=models.Index(fields=["round", "excluded", "verdict"], name="stumper_attempt_counts"),
@@ -267,6 +414,26 @@ class Migration(migrations.Migration):
                 condition=models.Q(("live", True)),
                 fields=("study", "model"),
                 name="stumper_one_live_version",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="outsideset",
+            constraint=models.UniqueConstraint(fields=("study", "name"), name="stumper_outside_set_name"),
+        ),
+        migrations.AddConstraint(
+            model_name="outsidequestion",
+            constraint=models.UniqueConstraint(fields=("owner", "key"), name="stumper_outside_question_once"),
+        ),
+        migrations.AddConstraint(
+            model_name="outsideanswers",
+            constraint=models.UniqueConstraint(
+                fields=("owner", "version"), name="stumper_outside_answers_once"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="rewrite",
+            constraint=models.UniqueConstraint(
+                fields=("attempt", "method", "number"), name="stumper_rewrite_once"
             ),
         ),
     ]

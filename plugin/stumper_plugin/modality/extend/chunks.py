@@ -42,7 +42,7 @@ def plan(chunk: Chunk) -> _masking.Chunk:
     halves = runs.scorers(run, instances) if chunk.step == "score" else {}
     asked = [
         {
-            **_what_is_asked(each),
+            **what_is_asked(each),
             "gold": each.gold if chunk.step == "fit" else None,
             "halves": halves.get(each.pk, []),
         }
@@ -89,7 +89,7 @@ def store(chunk: Chunk, planned: _masking.Chunk, version: str, rows: list[dict[s
     same = {
         each.pk
         for each in now
-        if _what_is_asked(each) == asked[each.pk].model_dump(exclude={"gold", "halves"})
+        if what_is_asked(each) == asked[each.pk].model_dump(exclude={"gold", "halves"})
     }
     outputs = (
         Output(run=run, instance_id=id, own=row["model"] == asked[id].halves[0], **row)
@@ -102,7 +102,7 @@ def store(chunk: Chunk, planned: _masking.Chunk, version: str, rows: list[dict[s
     return None
 
 
-def _what_is_asked(instance: Instance) -> dict[str, Any]:
+def what_is_asked(instance: Instance) -> dict[str, Any]:
     shown = {name: getattr(instance, name) for name in ("id", "start", "end", "options")}
     return {**shown, "sources": instance.clip.sources, "text": instance.question}
 

@@ -59,11 +59,8 @@ def choose(study: Study, count: int) -> QuerySet[Instance]:
 def _withdraw(study: Study, count: int) -> None:
     """The most certain go first. One that a reviewer has been served stays."""
     for review in of(study).filter(item__exposures=None).order_by("-item__rank")[:count]:
-        if (item := review.item) is not None:
-            # Serving a task locks its slot.
-            item.slots.select_for_update().get()
-            if item.exposures.exists():
-                continue
+        if (item := review.item) is not None and not items.is_unseen(item):
+            continue
         review.delete()
         if item is not None:
             items.delete(item)

@@ -129,6 +129,32 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Curve",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                ("model_version", models.TextField()),
+                ("gold", models.PositiveSmallIntegerField()),
+                ("trained_on", models.BooleanField()),
+                ("probabilities", models.JSONField()),
+                (
+                    "instance",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="curve",
+                        to="stumper_modality.instance",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="ClipCheck",
             fields=[
                 (

@@ -86,7 +86,7 @@ export class Panel {
 
   restoreDraft() {
     const draft = JSON.parse(localStorage.getItem(this.#draftKey) ?? "null");
-    for (const input of draft ? this.element.querySelectorAll("input") : []) {
+    for (const input of draft ? this.element.querySelectorAll("input, textarea") : []) {
       if (input.type === "radio" || input.type === "checkbox") input.checked = draft[input.name] === input.value;
       else input.value = draft[input.name] ?? "";
     }
@@ -119,7 +119,7 @@ export class Panel {
 
   /** @param {KeyboardEvent} event */
   #press(event) {
-    if (event.target.type === "text" || event.repeat || event.ctrlKey || event.altKey || event.metaKey) return;
+    if (event.target.type?.startsWith("text") || event.repeat || event.ctrlKey || event.altKey || event.metaKey) return;
     if (event.key === "Enter" && event.target.matches("button, a")) return;
     const controls = [...this.element.querySelectorAll("[data-key]")];
     const control = controls.find((each) => each.dataset.key === event.key.toLowerCase() && each.offsetParent);

@@ -12,7 +12,7 @@ function playerFor(panel) {
 
 export const nextTask = stream((panel) => {
   const form = panel.part("writing");
-  const boxes = [...form.querySelectorAll("input")];
+  const boxes = [...form.querySelectorAll("textarea, input")];
   const player = playerFor(panel);
   const { original } = panel.task.stumper;
   /** @type {{tries_left: number, drafts: import("./feedback.js").Draft[]}} */
@@ -83,6 +83,11 @@ export const nextTask = stream((panel) => {
   panel.part("edit").addEventListener("click", () => {
     fill(original);
     boxes[2].focus();
+  });
+  boxes[0].addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.isComposing) return;
+    event.preventDefault();
+    form.requestSubmit();
   });
   form.addEventListener("input", refresh);
   form.addEventListener("submit", () => {

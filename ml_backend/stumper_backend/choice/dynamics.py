@@ -1,0 +1,40 @@
+"""Follows the gold option's probability through a fine-tuning. Finished epochs outlive a kill."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from stumper._formats.atomic import write_bytes
+from stumper._home import Home
+from stumper._masking import Dynamics
+from stumper._plans import Result
+from stumper_backend.choice.chunks import Bench
+
+
+def follow(wanted: Dynamics, home: Home, scratch: Path, say: Callable[[str, int, int], None]) -> Result:
+    bench, asked = (
+        Bench(home, wanted.run, wanted.recipe, None if wanted.run else scratch),
+        wanted.train + wanted.held_out,
+    )
+    examples = {}
+    for done, each in enumerate(asked):
+        say("encoding", done, len(asked))
+        examples[each.id] = bench.encoded(each, keep=True), each.gold or 0
+    train, before, epochs = [examples[each.id] for each in wanted.train], None, []
+    for number in range(1, wanted.epochs + 1):
+        weights, scores = scratch / f"epoch-{number}.safetensors", scratch / f"epoch-{number}.json"
+        if not weights.exists():
+            bench.model.epoch(
+                train, before, weights, wanted.recipe.seed + number, partial(say, f"epoch {number}")
+            )
+        if not scores.exists():
+            found = []
+            for done, (encoded, gold) in enumerate(examples.values()):
+                say(f"scoring after epoch {number}", done, len(examples))
+                found.append(round(bench.model.score(encoded, [encoded.modalities], weights)[0][gold], 6))
+            write_bytes(scores, json.dumps(found).encode())
+        epochs.append(json.loads(scores.read_bytes()))
+        before = weights
+    curves = dict(zip(examples, map(list, zip(*epochs, strict=True)), strict=True))
+    return Result(name=bench.model.version, curves=curves)

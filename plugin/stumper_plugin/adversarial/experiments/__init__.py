@@ -1,0 +1,1 @@
+"""Jobs that a manager asks for, whose results become sections of the report."""

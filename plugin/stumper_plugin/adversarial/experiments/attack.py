@@ -1,0 +1,102 @@
+"""The automatic attack: questions that a version got right are reworded, and put to it again."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import QuerySet
+from pydantic import BaseModel, Field
+
+from stumper import InputError
+from stumper._plans import Plan, Result
+from stumper._rules.model_answers import same_answer
+from stumper._rules.rewrites import METHODS
+from stumper._rules.sampling import lot
+from stumper._rules.training_data import Example
+from stumper_plugin.adversarial import retraining, versions
+from stumper_plugin.adversarial.experiments import rewrites
+from stumper_plugin.adversarial.models import Attempt, Rewrite
+from stumper_plugin.models import Job, Study
+from stumper_plugin.work import jobs
+
+PURPOSE = "attack"
+
+
+class Wanted(BaseModel):
+    # For each version.
+    size: int = Field(default=100, ge=1, le=10**5)
+    # How many successes are to be with verifiers, in all. Nothing leaves them as they are.
+    verify: int | None = Field(default=None, ge=0, le=5000)
+
+
+def _right(study: Study) -> QuerySet[Attempt]:
+    return Attempt.objects.filter(round__study=study, excluded=False, verdict=Attempt.Verdict.CORRECT)
+
+
+def request(study: Study, wanted: Wanted) -> dict[str, Any]:
+    if not _right(study).exists():
+        raise InputError(
+            f"no writer of {study.name} has called an answer correct yet, so there is nothing to rewrite"
+        )
+    return jobs.experiment(study, None, PURPOSE, wanted)
+
+
+def plan(job: Job) -> Plan:
+    study, size, made = job.study, Wanted(**job.options).size, Plan()
+    done = set(
+        Rewrite.objects.filter(attempt__round__study=study, method="").values_list("attempt", flat=True)
+    )
+    for version in versions.numbered(study).order_by("model", "number"):
+        own = _right(study).filter(model=version.model, model_version=version.name)
+        rows = own.values_list("pk", "item__medium__file_name", "question", "model_answer")
+        drawn = sorted(rows, key=lambda row: lot(study.settings.seed, PURPOSE, row[1:3]))[:size]
+        asked = [each for row in drawn if row[0] not in done for each in _reworded(*row, study.settings.seed)]
+        made.examples += asked
+        made.tasks += [versions.asking(version, [each.id for each in asked])] * bool(asked)
+    return made
+
+
+def _reworded(pk: int, image: str, question: str, answer: str, seed: int) -> Iterator[Example]:
+    for method, texts in {
+        "": [question],
+        **{name: each(question, seed) for name, each in METHODS.items()},
+    }.items():
+        for number, text in enumerate(texts, 1):
+            yield Example(f"{pk}:{method}:{number}", 0, image, text, [answer], "test")
+
+
+def record(job: Job, plan: Plan, results: list[Result]) -> list[dict[str, Any]]:
+    outcomes, examples = [], {each.id: each for each in plan.examples}
+    # A writer may have been erased since the plan was made.
+    standing = set(map(str, _right(job.study).values_list("pk", flat=True)))
+    for task, result in zip(plan.tasks, results, strict=True):
+        if problem := retraining.without_result(task, result):
+            outcomes.append(problem)
+            continue
+        asked = (examples[each] for each in task.questions if each.partition(":")[0] in standing)
+        rows = Rewrite.objects.bulk_create(_until_flipped(asked, result.answers), ignore_conflicts=True)
+        tried = [each for each in rows if each.method]
+        flips = sum(each.flipped for each in tried)
+        said = f"Questions: {len(rows) - len(tried)}. Rewrites: {len(tried)}. Changed answers: {flips}."
+        outcomes.append(
+            {"outcome": "done", "model": task.model, "detail": f"{result.name} was attacked. {said}"}
+        )
+    if (count := Wanted(**job.options).verify) is not None:
+        outcomes.append(
+            {"outcome": "done", "detail": f"Rewrites with verifiers: {rewrites.send(job.study, count)}."}
+        )
+    return outcomes or [
+        {"outcome": "nothing_new", "detail": "Those questions have all been attacked already."}
+    ]
+
+
+def _until_flipped(asked: Iterator[Example], answers: dict[str, str]) -> Iterator[Rewrite]:
+    """On another device a version may answer even the original otherwise. That question is then left out."""
+    ended = set()
+    for each in asked:
+        pk, method, number = each.id.split(":")
+        if (pk, "") not in ended and (pk, method) not in ended:
+            if flipped := not same_answer(answers[each.id], each.answers[0]):
+                ended.add((pk, method))
+            if method or not flipped:
+                said = {"question": each.question, "model_answer": answers[each.id], "flipped": flipped}
+                yield Rewrite(attempt_id=int(pk), method=method, number=int(number), **said)

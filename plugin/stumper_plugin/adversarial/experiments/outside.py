@@ -1,0 +1,118 @@
+"""Any version is scored on any VQA-form set. Annotators never see it, and nothing trains on it."""
+
+from typing import Annotated, Any
+
+from django.db import transaction
+from pydantic import BaseModel, Field
+
+from stumper import InputError
+from stumper._instances import Digest
+from stumper._plans import Plan, Result, Task
+from stumper._rules.consistency import Answered, robustness
+from stumper._rules.training_data import Example, select
+from stumper_plugin.adversarial import base_data, retraining, versions
+from stumper_plugin.adversarial.evaluating import ModelName
+from stumper_plugin.adversarial.examples import examples_of
+from stumper_plugin.adversarial.models import OutsideAnswers, OutsideQuestion, OutsideSet
+from stumper_plugin.models import Job, Study
+from stumper_plugin.work import jobs
+
+PURPOSE = "outside"
+
+
+class _Named(BaseModel):
+    name: Annotated[str, Field(min_length=1, max_length=100, pattern=r"^[^\x00-\x1f]*$")]
+
+
+class Announced(_Named):
+    digest: Digest
+
+
+class Wanted(_Named):
+    # With neither, each model as it came and as it is live.
+    versions: list[Annotated[int, Field(ge=0, le=10**9)]] = []
+    models: list[ModelName] = []
+
+
+@transaction.atomic
+def announce(study: Study, sent: Announced) -> int:
+    """Other files under the same name replace the set, with its scores."""
+    study.lock()
+    if study.outside_sets.filter(name=sent.name).exclude(digest=sent.digest).exists():
+        if jobs.active(study).filter(purpose=PURPOSE, options__name=sent.name).exists():
+            raise InputError(f"{sent.name} is being scored; wait, or use `stumper cancel`")
+        study.outside_sets.filter(name=sent.name).delete()
+    return OutsideSet.objects.get_or_create(study=study, name=sent.name, digest=sent.digest)[0].pk
+
+
+def add(owner: OutsideSet, sent: base_data.Rows) -> None:
+    rows = (OutsideQuestion(owner=owner, **row.model_dump()) for row in base_data.with_images(sent))
+    OutsideQuestion.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def request(study: Study, wanted: Wanted) -> dict[str, Any]:
+    if not OutsideQuestion.objects.filter(owner__study=study, owner__name=wanted.name).exists():
+        known = (
+            ", ".join(study.outside_sets.exclude(questions=None).values_list("name", flat=True)) or "none yet"
+        )
+        raise InputError(f"{study.name} has no outside set {wanted.name!r} (it has: {known}); give its files")
+    for number in wanted.versions:
+        versions.named(study, number)
+    return jobs.experiment(study, None, PURPOSE, wanted)
+
+
+def plan(job: Job) -> Plan:
+    study, wanted = job.study, Wanted(**job.options)
+    owner, chosen = study.outside_sets.get(name=wanted.name), versions.numbered(study)
+    if wanted.versions or wanted.models:
+        chosen = chosen.filter(number__in=wanted.versions)
+    else:
+        chosen = chosen.filter(live=True) | chosen.filter(stored="")
+    rows = owner.questions.order_by("pk").values_list("pk", "file_name", "question", "answers")
+    examples = [Example(str(pk), 0, image, text, answers, "test") for pk, image, text, answers in rows]
+    done, ids = dict(owner.answered.values_list("version", "answers")), [each.id for each in examples]
+    tasks = [
+        versions.asking(each, missing)
+        for each in chosen.order_by("model", "number")
+        if (missing := [one for one in ids if one not in done.get(each.name, ())])
+    ]
+    tasks += [Task(model=each, questions=ids) for each in dict.fromkeys(wanted.models)]
+    return Plan(examples=examples, tasks=tasks, notes={"set": owner.pk})
+
+
+def record(job: Job, plan: Plan, results: list[Result]) -> list[dict[str, Any]]:
+    outcomes = []
+    for task, result in zip(plan.tasks, results, strict=True):
+        if problem := retraining.without_result(task, result):
+            outcomes.append(problem)
+            continue
+        own = job.study.versions.filter(name=result.name).values_list("manifest__through_round", flat=True)
+        stored, _ = OutsideAnswers.objects.get_or_create(
+            owner_id=plan.notes["set"], version=result.name, defaults={"through_round": own.first()}
+        )
+        stored.answers |= result.answers
+        stored.save(update_fields=["answers"])
+        detail = f"{result.name} has answered {job.options['name']}. Questions: {len(stored.answers)}."
+        outcomes.append({"outcome": "done", "model": task.model, "detail": detail})
+    return outcomes or [
+        {"outcome": "nothing_new", "detail": "Those versions have answered that set already."}
+    ]
+
+
+def scores(study: Study) -> list[dict[str, Any]]:
+    """A row for each set and each version that has answered all of it."""
+    rows, own = [], None
+    for owner in study.outside_sets.order_by("pk"):
+        questions = list(owner.questions.order_by("pk"))
+        for stored in owner.answered.order_by("pk"):
+            if all(str(each.pk) in stored.answers for each in questions):
+                own = own or (examples_of(study) if stored.through_round else None)
+                trained = select(own or [], stored.through_round or -1, "combined").train
+                answered = [
+                    Answered(each.file_name, each.group, each.answers, stored.answers[str(each.pk)])
+                    for each in questions
+                ]
+                seen = {each.image for each in trained} & {each.image for each in answered}
+                where = {"set": owner.name, "version": stored.version, "trained_on_images": len(seen)}
+                rows.append(where | robustness(answered, study.settings.seed))
+    return rows

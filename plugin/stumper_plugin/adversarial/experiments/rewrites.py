@@ -1,0 +1,82 @@
+"""Rewrites that changed a model's answer go to verifiers. They belong to no round, and to no data set."""
+
+from typing import Any
+
+from django.db.models import Prefetch, QuerySet
+
+from stumper._rules.rewrites import outcome
+from stumper._rules.sampling import lot
+from stumper_plugin.adversarial import verifiers
+from stumper_plugin.adversarial.models import Rewrite
+from stumper_plugin.adversarial.study import VERIFY, settings_of
+from stumper_plugin.models import Item, Study, Vote
+from stumper_plugin.work import items, rounds
+
+
+def of(study: Study) -> QuerySet[Rewrite]:
+    return Rewrite.objects.filter(attempt__round__study=study, attempt__excluded=False)
+
+
+def send(study: Study, count: int) -> int:
+    """The study is locked. They are drawn at random, and one that a verifier has been served stays."""
+    flipped = of(study).filter(flipped=True).select_related("attempt__item__medium", "item")
+    drawn = sorted(
+        flipped, key=lambda each: lot(study.settings.seed, "verify", (each.attempt_id, each.method))
+    )
+    room = count - sum(each.item is not None for each in drawn)
+    for rewrite in reversed(drawn):
+        if room < 0 and rewrite.item and items.is_unseen(rewrite.item):
+            items.delete(rewrite.item)
+            room += 1
+    for rewrite in [each for each in drawn if each.item_id is None][: max(0, room)]:
+        medium, stage = rewrite.attempt.item.medium, study.stage_named(VERIFY)
+        data = {"image": medium.url, "question": rewrite.question}
+        rewrite.item = items.create_item(
+            stage, rounds.no_round(study), medium, data, settings_of(study).verifiers
+        )
+        rewrite.save(update_fields=["item"])
+        items.bar(rewrite.attempt.annotator_id, rewrite.item.pk)
+    return of(study).filter(item__isnull=False).count()
+
+
+def settle(item: Item) -> None:
+    if item.rewrite.attempt.excluded:
+        items.close_slots(item.slots.all())
+    else:
+        verifiers.ask_for_the_rest(
+            item, *verifiers.answers_of(item.votes.order_by("pk"), settings_of(item.stage.study))
+        )
+
+
+def records(study: Study, task_id: int | None = None) -> list[dict[str, Any]]:
+    own = of(study) if task_id is None else of(study).filter(item__task_id=task_id)
+    votes = Prefetch("item__votes", Vote.objects.select_related("annotator").order_by("pk"))
+    listed = own.select_related("attempt__item__medium", "item").prefetch_related(votes).order_by("pk")
+    return [
+        {
+            "question_id": each.attempt_id,
+            "image_id": each.attempt.item.medium.number,
+            "version": each.attempt.model_version,
+            "original": each.attempt.question,
+            "accepted_answer": each.attempt.model_answer,
+            **{
+                name: getattr(each, name)
+                for name in ("method", "number", "question", "model_answer", "flipped")
+            },
+            **_verification(each, study),
+        }
+        for each in listed
+    ]
+
+
+def _verification(rewrite: Rewrite, study: Study) -> dict[str, Any]:
+    if rewrite.item is None:
+        return {"outcome": None, "answers": [], "simulated": False}
+    answers, flags = verifiers.answers_of(rewrite.item.votes.all(), settings := settings_of(study))
+    return {
+        "outcome": outcome(
+            rewrite.attempt.model_answer, rewrite.model_answer, [*answers.values()], flags, settings
+        ),
+        "answers": [each.text for each in answers.values()],
+        "simulated": any(vote.annotator.simulated for vote in answers),
+    }

@@ -1,0 +1,44 @@
+"""The stage in which a person confirms or corrects a model's guess at a question's types."""
+
+from typing import Any, Literal
+
+from pydantic import create_model
+
+from stumper._rules.question_types import TYPES, likely
+from stumper_plugin.adversarial.study import TYPES_STAGE
+from stumper_plugin.annotator.typed import Form
+from stumper_plugin.errors import Refused
+from stumper_plugin.kinds import Lease, StageRules, label_config
+from stumper_plugin.models import Annotator, Item, Vote
+from stumper_plugin.work import items
+
+_FEWEST_SECONDS = 1.5
+_BOXES: dict[str, Any] = dict.fromkeys(TYPES, (Literal["yes"] | None, None))
+
+
+class Typing(StageRules):
+    name = TYPES_STAGE
+    position = 0
+    apart = True
+    label_config = label_config("adversarial_types")
+    template = "adversarial/types"
+    form = create_model("TypesForm", __base__=Form, **_BOXES)
+    shows_predictions = True
+    types = TYPES
+
+    def admits(self, annotator: Annotator) -> bool:
+        return annotator.role == self.name
+
+    def for_panel(self, lease: Lease) -> dict[str, Any]:
+        return {"predicted": likely(lease.item.typed.predicted)}
+
+    def accept(self, lease: Lease, vote: Vote) -> dict[str, Any]:
+        # The form is filled in already, so a second Enter would pass for a look at the next question.
+        if vote.seconds < _FEWEST_SECONDS and not lease.annotator.simulated:
+            raise Refused(422, "too_quick", "Read the question and check the ticks before you submit.")
+        return {"types": list(vote.data)}
+
+    def settle(self, item: Item) -> None:
+        """An excluded person is replaced."""
+        is_done = item.typed.attempt.excluded or item.votes.filter(excluded=False).exists()
+        items.keep_live(item, int(not is_done))

@@ -1,0 +1,98 @@
+"""Training dynamics: the masked model is fine-tuned afresh, and watched after each epoch."""
+
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from stumper import InputError
+from stumper._masking import TRAINED, Asked, Dynamics, Recipe, recipe_of
+from stumper._plans import Plan, Result, Task
+from stumper._rules.halves import FEWEST
+from stumper_plugin.modality.extend import inputs, runs
+from stumper_plugin.modality.extend.chunks import what_is_asked
+from stumper_plugin.modality.models import Curve, Instance
+from stumper_plugin.modality.study import settings_of
+from stumper_plugin.models import Job, Study
+from stumper_plugin.work import jobs
+
+PURPOSE = "dynamics"
+
+
+class Wanted(BaseModel):
+    epochs: int = Field(default=3, ge=2, le=50)
+
+
+def request(study: Study, wanted: Wanted) -> dict[str, Any]:
+    _training(study)
+    return jobs.experiment(study, None, PURPOSE, wanted)
+
+
+def _training(study: Study) -> set[int]:
+    if (model := settings_of(study).model) not in TRAINED:
+        raise InputError(f"only {' and '.join(TRAINED)} can be fine-tuned, and this study's model is {model}")
+    if not (halves := runs.training(study)):
+        raise InputError(
+            f"fine-tuning needs {FEWEST} questions outside the sample in each half of the clips; "
+            "`stumper extend STUDY FOLDER` sends further clips, and `train_size` limits the questions"
+        )
+    return {each for half in halves.values() for each in half}
+
+
+def plan(job: Job) -> Plan:
+    study, train, recipe = job.study, _training(job.study), recipe_of(settings_of(job.study))
+    run = runs.in_use(study)
+    sample = inputs.mapped(study).filter(sampled=True, pool=Instance.Sample.RANDOM, sensitive_to="")
+    ids = train | set(sample.exclude(clip__sources={}).values_list("pk", flat=True))
+    # Questions on one span follow each other, and share its encoding.
+    found = sorted(
+        Instance.objects.select_related("clip").in_bulk(ids).values(),
+        key=lambda each: (each.clip_id, each.start, each.pk),
+    )
+    asked = [Asked(**what_is_asked(each), gold=each.gold) for each in found]
+    wanted = Dynamics(
+        run=str(run.uid) if run and run.recipe and Recipe.model_validate(run.recipe) == recipe else "",
+        recipe=recipe,
+        epochs=Wanted(**job.options).epochs,
+        train=[each for each in asked if each.id in train],
+        held_out=[each for each in asked if each.id not in train],
+    )
+    return Plan(tasks=[Task(model=recipe.model)], dynamics=wanted)
+
+
+def record(job: Job, plan: Plan, results: list[Result]) -> list[dict[str, Any]]:
+    [result], wanted = results, plan.dynamics
+    assert wanted is not None
+    if result.failed:
+        return [{"outcome": "failed", "detail": f"The masked model failed: {result.failed}."}]
+    Curve.objects.filter(instance__study=job.study).delete()
+    still = set(job.study.instances.values_list("pk", flat=True))
+    Curve.objects.bulk_create(
+        Curve(
+            instance_id=each.id,
+            model_version=result.name,
+            gold=each.gold or 0,
+            trained_on=trained_on,
+            probabilities=result.curves[each.id],
+        )
+        for trained_on, asked in ((True, wanted.train), (False, wanted.held_out))
+        for each in asked
+        if each.id in still
+    )
+    counts = f"{len(wanted.train)} training and {len(wanted.held_out)} sampled questions"
+    return [{"outcome": "done", "detail": f"{counts} were followed through {wanted.epochs} epochs."}]
+
+
+def curves(study: Study) -> list[dict[str, Any]]:
+    own = (
+        Curve.objects.filter(instance__in=inputs.mapped(study))
+        .select_related("instance")
+        .order_by("instance")
+    )
+    return [
+        {
+            "id": each.instance.key,
+            **{name: getattr(each, name) for name in ("model_version", "trained_on", "probabilities")},
+        }
+        for each in own
+        if each.gold == each.instance.gold
+    ]

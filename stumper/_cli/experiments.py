@@ -1,0 +1,103 @@
+"""The commands for the papers' further experiments."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from stumper._cli import adversarial_views, output, views
+from stumper._cli.manage import Name, find_study
+from stumper._cli.models import Wait, fail_with
+from stumper._cli.output import AsJson, err, show
+from stumper._terminal import job_progress, progress_bar
+
+app = typer.Typer(
+    help="The papers' further experiments. Each is a job, and adds to the report.", no_args_is_help=True
+)
+
+
+def _run(start: Callable[..., dict[str, Any]], as_json: bool, **options: Any) -> None:
+    with job_progress(err) as watch:
+        job = start(watch=watch, **options)
+    show(job, as_json, _started)
+    fail_with(job)
+
+
+def _started(job: dict[str, Any]) -> None:
+    views.job(job)
+    if job["state"] == "done":
+        output.out.print("`stumper report` now has the result.")
+    elif job["state"] in ("waiting", "running"):
+        output.out.print("`stumper status` shows its progress, and `stumper report` then has the result.")
+
+
+@app.command()
+def types(
+    study: Name,
+    size: Annotated[int, typer.Option(min=0, max=1000, help="Questions from each finished round.")] = 300,
+    wait: Wait = False,
+    as_json: AsJson = False,
+) -> None:
+    """Have a model label a sample's question types, for people with the role `types` to confirm."""
+    _run(find_study(study).experiments.types, as_json, size=size, wait=wait)
+
+
+@app.command()
+def options(study: Name, wait: Wait = False, as_json: AsJson = False) -> None:
+    """Compare plain retraining with perturbed embeddings and with the random-image regulariser."""
+    _run(find_study(study).experiments.options, as_json, wait=wait)
+
+
+@app.command()
+def attack(
+    study: Name,
+    size: Annotated[int, typer.Option(min=1, help="Questions for each version that writers have met.")] = 100,
+    verify: Annotated[
+        int | None, typer.Option(min=0, max=5000, help="How many successes to have with verifiers, in all.")
+    ] = None,
+    wait: Wait = False,
+    as_json: AsJson = False,
+) -> None:
+    """Reword questions that a model got right, by rules and by synonyms, and ask it again."""
+    _run(find_study(study).experiments.attack, as_json, size=size, verify=verify, wait=wait)
+
+
+@app.command()
+def outside(
+    study: Name,
+    name: Annotated[str, typer.Argument(help="Your name for the set.")],
+    questions: Annotated[Path | None, typer.Option(help="VQA questions. The files are needed once.")] = None,
+    annotations: Annotated[Path | None, typer.Option(help="Their VQA annotations.")] = None,
+    images: Annotated[Path | None, typer.Option(help="The folder with their images.")] = None,
+    group_by: Annotated[
+        str | None,
+        typer.Option(help="The field that joins questions; `group` or `rephrasing_of` without it."),
+    ] = None,
+    version: Annotated[
+        list[int] | None, typer.Option(help="A number from `stumper versions`; repeat it for more.")
+    ] = None,
+    model: Annotated[list[str] | None, typer.Option(help="Any other model; repeat it for more.")] = None,
+    wait: Wait = False,
+    as_json: AsJson = False,
+) -> None:
+    """Score versions on any VQA-form set: by default, each model as it came and as it is live."""
+    found = find_study(study).experiments
+    chosen: dict[str, Any] = {"versions": version or [], "models": model or []}
+    with progress_bar(err, "Uploading") as progress:
+        files: dict[str, Any] = {"questions": questions, "annotations": annotations, "images": images}
+        job = found.outside(name, group_by=group_by, progress=progress, **files, **chosen)
+    if not as_json:
+        adversarial_views.left_out(job)
+    _run(lambda watch: job | (found._ended(job, watch) if wait else {}), as_json)
+
+
+@app.command()
+def dynamics(
+    study: Name,
+    epochs: Annotated[int, typer.Option(min=2, max=50, help="Passes over the training questions.")] = 3,
+    wait: Wait = False,
+    as_json: AsJson = False,
+) -> None:
+    """Follow a modality study's masked model through its fine-tuning, epoch by epoch."""
+    _run(find_study(study).experiments.dynamics, as_json, epochs=epochs, wait=wait)
