@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from stumper._cli import adversarial_views as views
-from stumper._cli import modality_views, output
+from stumper._cli import modality_views, multimodal_views, output
 from stumper._cli.output import AsJson, err, show
 from stumper._errors import InputError
 from stumper._home import Home
@@ -74,7 +74,7 @@ def backend(
 def demo(
     images: Annotated[Path | None, typer.Option(help="A folder of your own photos.")] = None,
     simulate: Annotated[
-        bool, typer.Option("--simulate", help="Simulate both studies, export and report them, exit.")
+        bool, typer.Option("--simulate", help="Simulate a study of each kind, export and report, exit.")
     ] = False,
     out: Annotated[Path | None, typer.Option(help="Where --simulate writes them.")] = None,
     host: Host = "127.0.0.1",
@@ -83,16 +83,16 @@ def demo(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Start everything with a sample study of each kind, and simulated colleagues."""
+    """Start everything with sample studies and simulated colleagues."""
     if simulate != (out is not None):
         raise InputError("--simulate and --out go together: stumper demo --simulate --out DIR")
     if images and not images.exists():
         raise InputError(f"{images}: no such folder")
-    for folder in (out / "adversarial", out / "modality") if out else ():
+    for folder in (out / kind for kind in ("adversarial", "modality", "multimodal")) if out else ():
         if any(folder.glob("*")):
             raise InputError(f"{folder} is not empty; remove it, or name another folder")
     require_extra("all", "label_studio", "transformers", "flask")
-    from stumper._demo import modality
+    from stumper._demo import modality, multimodal
     from stumper._demo.study import create_sample, keep_company, simulate_all
     from stumper._launcher.stack import running
 
@@ -103,6 +103,7 @@ def demo(
         if out:
             result = simulate_all(server, study, script, out / "adversarial", err)
             result["modality"] = modality.simulate_all(server, clips, out / "modality", err)
+            result["multimodal"] = multimodal.simulate_all(server, clips.name, out / "multimodal", err)
             show(result, as_json, _simulated_demo)
             return
         listener = {"study": clips.name, "link": clips.invite(role="listen")[0]["link"]}
@@ -128,3 +129,6 @@ def _simulated_demo(result: dict[str, Any]) -> None:
     output.out.print()
     modality_views.export(result["modality"])
     modality_views.report(result["modality"]["map"])
+    output.out.print()
+    multimodal_views.export(result["multimodal"])
+    multimodal_views.report(result["multimodal"]["report"])

@@ -1,6 +1,6 @@
 """A file of VQA questions, matched with a folder of images."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ class ImageQuestion:
     image: Path
     question: str
     image_id: str | None
-    fields: dict[str, Any]
+    fields: dict[str, Any] = field(compare=False)
 
 
 def read_image_questions(path: Path, folder: Path) -> list[ImageQuestion]:

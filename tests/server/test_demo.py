@@ -85,3 +85,6 @@ def test_the_simulated_demo_from_a_wheel_retrains_between_two_rounds_and_reports
     )
     assert (again["shares"], again["version"]) == (summary["shares"], summary["version"])
     assert (tmp_path / "map/labels.csv").read_bytes() == (folder / "labels.csv").read_bytes()
+
+    assert (printed["multimodal"]["finished"], printed["multimodal"]["written"]) == (True, 4)
+    assert summary["model"] in (tmp_path / "out/multimodal/report.html").read_text()

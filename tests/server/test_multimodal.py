@@ -1,13 +1,17 @@
 """Writing questions that need several modalities, with the masked model and the forests in the loop."""
 
+import subprocess
+import sys
+
 import datasets
 import pytest
+import yaml
 from playwright.sync_api import expect
 
 import stumper
 from stumper import InputError
 from stumper._simulation.browser import Browser
-from tests.helpers import eventually, table
+from tests.helpers import ROOT, dump, environment, eventually, table
 from tests.server.authors import WRONG, Groups, lines, ready, write
 from tests.server.pages import MARKUP, keep_picture, look, open_dashboard, open_tab, part, press
 from tests.server.people import at_once, refused
@@ -297,14 +301,25 @@ def test_the_forests_and_the_fine_tuned_half_give_the_feedback_that_the_map_has(
     assert "Training dynamics" in (tmp_path / "map/report.html").read_text()
 
 
-def test_a_rehearsal_needs_no_person(server, writing_study):
-    study = writing_study(server, 6, questions=2, qualifying_questions=2, qualifying_kept=1, votes=5)
-    result = server.cli("simulate", study.name)
-    assert "The study is finished" in result.stdout, result.stderr
-    status = study.status()
-    assert sum(status["questions"].values()) == 2
-    assert status["qualifying_questions"]["kept"]
-    assert "To qualify" in server.cli("status", study.name).stdout
+def test_the_example_rehearses_a_study_with_no_person(server, modality_study, small_encoders, tmp_path):
+    source = modality_study(server, 6, modalities=TWO, frames=1, encoders=small_encoders)
+    smaller = {"source": source.name, "questions": 2, "qualifying_questions": 2, "qualifying_kept": 1}
+    settings = yaml.safe_load((ROOT / "examples/multimodal.yaml").read_text()) | smaller
+    command = [
+        sys.executable,
+        ROOT / "examples/multimodal.py",
+        dump(tmp_path / "study.yaml", settings),
+        tmp_path,
+    ]
+    result = subprocess.run(
+        command, env=environment(STUMPER_HOME=server.home), capture_output=True, text=True
+    )
+    assert "People needed: 16" in result.stdout, result.stderr
+    written = lines(tmp_path / "export/written.jsonl")
+    assert [each["qualifying"] for each in written[:2] + written[-2:]] == [True, True, False, False]
+    assert {each["outcome"] for each in written} <= {"kept", "dropped"}
+    assert "say nothing about people" in (tmp_path / "report/report.html").read_text()
+    assert "To qualify" in server.cli("status", f"{settings['name']}-rehearsal").stdout
 
 
 def test_a_source_that_cannot_serve_is_named(server, modality_study, small_encoders, tmp_path):

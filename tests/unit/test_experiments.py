@@ -125,7 +125,7 @@ def test_consistency_counts_groups_and_spares_edits_that_change_the_answer():
 
 def test_the_type_model_reads_the_wording_and_learns_from_people():
     asked = [
-        "How many zebras can be seen?",
+        "How many zebras are there?",
         "What is written on the van?",
         "What color is the kite on the left?",
         "Zorp blim?",

@@ -1,0 +1,12 @@
+# People write questions on the clips of the study in modality.yaml, which must exist first.
+# The values after `source` are the defaults; docs/multimodal.md explains them.
+name: my-hard-questions
+kind: multimodal
+source: my-video-study
+
+questions: 150           # to have written; the crowd keeps some of them
+options: 5
+tries: 10                # checks with the model, for each question
+qualifying_questions: 10
+qualifying_kept: 6
+votes: 5                 # in each group
