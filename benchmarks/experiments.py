@@ -74,7 +74,7 @@ def adversarial(server, out, questions, annotations, images):
     with timed("plain retraining"):
         while training(study).get("state") in (None, "waiting", "running"):
             time.sleep(2)
-    for name in ("types", "attack", "options"):
+    for name in ("types", "attack", "training"):
         with timed(name):
             print(json.dumps(getattr(study.experiments, name)(wait=True)["outcomes"], indent=1))
     edited = with_edited_images(out / "edited", questions, annotations, images)
@@ -102,7 +102,7 @@ def clips(server, out):
     show(out / "map", "dynamics", "dynamics_by_epoch")
     print("called out, by [is enough, who says so]:", sorted(_called_out(out / "map").items()))
 
-    definition = {"kind": "multimodal", "source": source.name, "questions": 12, "qualifying_questions": 0}
+    definition = {"kind": "multimodal", "source": source.name, "to_write": 12, "qualifying_questions": 0}
     ready(study := server.client.create({"name": "hard", "rehearsal": True, **definition}))
     [writer], first, later = viewers(study, 1, "write"), [], []
     for _ in range(6):

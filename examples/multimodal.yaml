@@ -4,7 +4,7 @@ name: my-hard-questions
 kind: multimodal
 source: my-video-study
 
-questions: 150           # to have written; the crowd keeps some of them
+to_write: 150            # questions, of which the crowd keeps some
 options: 5
 tries: 10                # checks with the model, for each question
 qualifying_questions: 10

@@ -37,7 +37,7 @@ ADJUSTABLE = frozenset(
         "train_on",
         "train_size",
         "sensitive_size",
-        "questions",
+        "to_write",
         "consent",
         "recruit",
         "quality",
@@ -217,7 +217,7 @@ class ModalitySettings(ClipSettings):
 class MultimodalSettings(ClipSettings):
     kind: Literal["multimodal"]
     source: str = Field(min_length=1, max_length=40, pattern=r"^[^\x00]*$")
-    questions: int = Field(default=150, ge=1, le=10**4)
+    to_write: int = Field(default=150, ge=1, le=10**4)
     options: int = Field(default=5, ge=2, le=MAX_OPTIONS)
     tries: Count = 10
     qualifying_questions: int = Field(default=10, ge=0, le=100)

@@ -24,7 +24,7 @@ _JOBS = {
     "training": "Training",
     "report": "Evaluation for the report",
     "types": "Question types",
-    "options": "Training options",
+    "training_options": "Training options",
     "attack": "The automatic attack",
     "outside": "Scoring an outside set",
     "dynamics": "Training dynamics",

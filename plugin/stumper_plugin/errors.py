@@ -27,6 +27,10 @@ def already_left() -> Refused:
     return Refused(409, "gone", "You have already left this task, perhaps in another tab.")
 
 
+def not_a_writer() -> Refused:
+    return Refused(403, "forbidden", "Only writers can ask the model.")
+
+
 def cause_of(error: Exception) -> str:
     first_line = str(error).partition("\n")[0]
     return f"{type(error).__name__}: {first_line:.300}"

@@ -69,6 +69,9 @@ class StageRules(ABC):
         """Runs outside any transaction, each time that a page loads the task."""
         return
 
+    def on_skip(self, lease: Lease) -> None:
+        return
+
     def for_panel(self, lease: Lease) -> dict[str, Any]:
         """What this person's page needs beside the item's data, such as their tries so far."""
         return {}

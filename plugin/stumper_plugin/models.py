@@ -11,7 +11,7 @@ from functools import cached_property
 
 from django.conf import settings
 from django.db import models
-from django.db.models import Q
+from django.db.models import Max, Q
 from django.utils import timezone
 
 from stumper import InputError
@@ -53,6 +53,14 @@ class Study(models.Model):
         for stage in stages:
             stage.study = self
         return stages
+
+    @property
+    def round_stages(self) -> "list[Stage]":
+        return [stage for stage in self.all_stages if not stage.apart]
+
+    def next_medium_number(self) -> int:
+        """The caller has locked the study."""
+        return int(self.media.aggregate(last=Max("number"))["last"] or 0) + 1
 
     def stage_named(self, name: str) -> "Stage":
         return next(stage for stage in self.all_stages if stage.name == name)

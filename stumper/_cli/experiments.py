@@ -44,9 +44,9 @@ def types(
 
 
 @app.command()
-def options(study: Name, wait: Wait = False, as_json: AsJson = False) -> None:
+def training(study: Name, wait: Wait = False, as_json: AsJson = False) -> None:
     """Compare plain retraining with perturbed embeddings and with the random-image regulariser."""
-    _run(find_study(study).experiments.options, as_json, wait=wait)
+    _run(find_study(study).experiments.training, as_json, wait=wait)
 
 
 @app.command()
@@ -75,7 +75,7 @@ def outside(
         typer.Option(help="The field that joins questions; `group` or `rephrasing_of` without it."),
     ] = None,
     version: Annotated[
-        list[int] | None, typer.Option(help="A number from `stumper versions`; repeat it for more.")
+        list[str] | None, typer.Option(help="A version's number, name or id; repeat it for more.")
     ] = None,
     model: Annotated[list[str] | None, typer.Option(help="Any other model; repeat it for more.")] = None,
     wait: Wait = False,

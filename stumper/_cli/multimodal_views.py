@@ -6,12 +6,12 @@ from stumper._cli.views import Result
 
 
 def status(study: Result, annotators: str) -> None:
-    out.print(f"Questions wanted: {study['wanted']}, on scenes of {study['source']}. {annotators}")
+    out.print(f"Questions to write: {study['to_write']}, on scenes of {study['source']}. {annotators}")
     if study["cuts_due"]:
         out.print(f"Scenes waiting for a worker to cut them: {study['cuts_due']}.")
     for cause, count in study["scenes_passed_over"].items():
         out.print(f"Scenes passed over: {count}, with {cause}.")
-    rows = {"For the data set": study["questions"], "To qualify": study["qualifying_questions"]}
+    rows = {"For the data set": study["questions"], "To qualify": study["to_qualify"]}
     table(
         ["Questions", "Written", *map(str.capitalize, study["questions"])],
         [(title, sum(counts.values()), *counts.values()) for title, counts in rows.items()],
@@ -28,7 +28,7 @@ def unfinished(result: Result) -> str:
 
 
 def afterwards(settings: Result) -> str:
-    return "To have more written later, raise `questions` and run `stumper create` again."
+    return "To have more written later, change `to_write` and run `stumper create` again."
 
 
 def export(result: Result) -> None:
@@ -55,7 +55,10 @@ def report(result: Result) -> None:
 
     out.print(f"Yield: {percent(result['yield'])}")
     if result["accuracy"]:
-        rows = [(title.capitalize(), percent(each)) for title, each in result["accuracy"].items()]
+        rows = [
+            (title.replace("_", ", ").capitalize(), percent(each))
+            for title, each in result["accuracy"].items()
+        ]
         table(["Questions", "The model's accuracy, shown all"], rows)
     if result["simulated"]:
         out.print(

@@ -11,7 +11,7 @@ from stumper._sdk.client import Stumper
 from stumper._terminal import progress_bar, step
 
 # Small, for a laptop.
-_SETTINGS = {"kind": "multimodal", "rehearsal": True, "votes": 3, "questions": 4, "qualifying_questions": 0}
+_SETTINGS = {"kind": "multimodal", "rehearsal": True, "votes": 3, "to_write": 4, "qualifying_questions": 0}
 
 
 def simulate_all(server: Server, source: str, out: Path, console: Console) -> dict[str, Any]:

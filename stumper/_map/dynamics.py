@@ -9,7 +9,7 @@ from stumper._report.tables import Row, Table
 from stumper._rules.masks import Flags
 from stumper._rules.shares import wilson
 
-PORTIONS = {False: "the random sample", True: "the training questions"}
+PORTIONS = {False: "sample", True: "training"}
 
 
 def by_question(curves: Sequence[Row]) -> Table:
@@ -49,7 +49,7 @@ def by_epoch(questions: Table) -> Table:
 
 def shares(questions: Table, extension: Extension) -> Table:
     """By the crowd's labels in the sample, and by all labels elsewhere."""
-    evidence, table = extension.evidence, Table("portion questions modality count share±")
+    evidence, table = extension.evidence, Table("portion half modality questions share±")
 
     def flags(rows: list[Row]) -> Flags:
         ids = {row["id"] for row in rows}
@@ -58,9 +58,9 @@ def shares(questions: Table, extension: Extension) -> Table:
     for trained_on, portion in PORTIONS.items():
         own = [row for row in questions.rows if row["trained_on"] == trained_on]
         parts = {
-            "all": own,
-            "the most variable half": [row for row in own if row["most_variable"]],
-            "the other half": [row for row in own if not row["most_variable"]],
+            "both": own,
+            "most_variable": [row for row in own if row["most_variable"]],
+            "least_variable": [row for row in own if not row["most_variable"]],
         }
         for title, rows in parts.items() if own else ():
             for name in extension.modalities:
@@ -70,6 +70,6 @@ def shares(questions: Table, extension: Extension) -> Table:
                     else evidence.random_seed(evidence.alone(name))
                 )
                 solvable = extension.solvable[name][flags(rows) & known]
-                where = {"portion": portion, "questions": title, "modality": name}
-                table.rows.append(where | {"count": len(solvable), "share": wilson(solvable)})
+                where = {"portion": portion, "half": title, "modality": name}
+                table.rows.append(where | {"questions": len(solvable), "share": wilson(solvable)})
     return table

@@ -61,7 +61,11 @@ def data_map(rows: list[Row]) -> str:
                     "rasterized": len(own) > 500,
                 }
                 axes.scatter([x for x, _ in points], [y for _, y in points], label=label, **style)
-            axes.set(title=title.capitalize(), xlabel="Standard deviation over epochs", ylim=(-0.03, 1.03))
+            axes.set(
+                title=f"{title.capitalize()} questions",
+                xlabel="Standard deviation over epochs",
+                ylim=(-0.03, 1.03),
+            )
             axes.set_ylabel("Mean gold probability")
             axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=2, frameon=False)
 

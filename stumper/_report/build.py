@@ -27,7 +27,7 @@ def write_report(
             str(each): accuracy.against_combined(each, versions, examples, seed)
             for each in (*COMPARISONS, *OPTIONS)
         },
-        "question_types": experiments.question_types(evaluation["types"], seed),
+        "question_types": experiments.question_types(evaluation["types"], records, seed),
         "question_types_by_question": experiments.types_by_question(evaluation["types"]),
         "automatic_attack": experiments.automatic_attack(evaluation["rewrites"], records, seed),
         "rewrites": experiments.successful_rewrites(evaluation["rewrites"]),

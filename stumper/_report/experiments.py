@@ -12,23 +12,32 @@ from stumper._rules.rewrites import METHODS
 _VERIFIED = ("confirmed", "changed", "refuted", "dropped")
 
 
-def question_types(typed: list[Row], seed: int) -> Table:
-    """For all labels, and for those that people have confirmed where only some are."""
-    rows = []
+def question_types(typed: list[Row], records: list[Record], seed: int) -> Table:
+    """For all labels, and for those that people have checked where only some are."""
+    rows, sizes = [], Counter(each["round"] for each in records if each["status"] == "confirmed")
     for round in [*sorted({each["round"] for each in typed}), ALL] if typed else ():
         own = [each for each in typed if round in (ALL, each["round"])]
-        confirmed = [each for each in own if each["labelled_by"] != "model"]
-        for labels, group in (("all", own), *[("confirmed", confirmed)] * (0 < len(confirmed) < len(own))):
-            shares = {
-                name: ratio(((each["image_id"], 100 * (name in each["types"]), 1) for each in group), seed)
-                for name in TYPES
+        checked = [each for each in own if each["labelled_by"] != "model"]
+        for labels, group in (("all", own), *[("checked", checked)] * (0 < len(checked) < len(own))):
+            counts = {
+                "questions": len(group),
+                "model_labelled": sum(each["labelled_by"] == "model" for each in group),
             }
-            model_labelled = sum(each["labelled_by"] == "model" for each in group)
-            rows.append(
-                {"round": round, "labels": labels, "questions": len(group), "model_labelled": model_labelled}
-                | shares
-            )
+            rows.append({"round": round, "labels": labels} | counts | _type_shares(group, sizes, seed))
     return Table(f"round labels questions model_labelled {'± '.join(TYPES)}±", rows)
+
+
+def _type_shares(typed: list[Row], sizes: Counter[int], seed: int) -> Row:
+    """Each round's sample counts by the number of confirmed questions that it stands for."""
+    sampled = Counter(each["round"] for each in typed)
+    weighted = [(each, sizes[each["round"]] / sampled[each["round"]]) for each in typed]
+    return {
+        name: ratio(
+            ((each["image_id"], 100 * weight * (name in each["types"]), weight) for each, weight in weighted),
+            seed,
+        )
+        for name in TYPES
+    }
 
 
 def types_by_question(typed: list[Row]) -> Table:

@@ -3,10 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from stumper._rules.modalities import Subset, key_of
+from stumper._rules.modalities import VERBS, Subset, key_of
 from stumper._rules.verdicts import Standing, Verdict, verdict_of
 
-UNSOLVED = "unsolved"
+OUTCOMES = ("kept", "dropped", "undecided", "pending")
+UNSOLVED, BY_MANAGER = "unsolved", "manager"
+REASONS = {
+    **{str(name): f"{verb.capitalize()}ing alone solves it" for name, verb in VERBS.items()},
+    UNSOLVED: "The whole clip does not solve it",
+    BY_MANAGER: "Dropped by a manager",
+}
 
 
 def gives_away(probabilities: Sequence[float], gold: int) -> bool:

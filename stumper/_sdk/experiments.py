@@ -35,9 +35,9 @@ class Experiments:
         """A model labels that many confirmed questions of each finished round, for people to confirm."""
         return self._start("types", wait, watch, size=size)
 
-    def options(self, *, wait: bool = False, watch: Watcher = silent) -> Job:
+    def training(self, *, wait: bool = False, watch: Watcher = silent) -> Job:
         """Trains each model plainly, with perturbed embeddings, and with the random-image regulariser."""
-        return self._start("options", wait, watch)
+        return self._start("training", wait, watch)
 
     def attack(
         self, *, size: int = 100, verify: int | None = None, wait: bool = False, watch: Watcher = silent
@@ -53,13 +53,13 @@ class Experiments:
         annotations: File | None = None,
         images: File | None = None,
         group_by: str | None = None,
-        versions: Sequence[int] = (),
+        versions: Sequence[int | str] = (),
         models: Sequence[str] = (),
         wait: bool = False,
         progress: Progress = silent,
         watch: Watcher = silent,
     ) -> Job:
-        """Scores versions, by number, and other models on a VQA-form set, whose files are needed once.
+        """Scores versions, by number or name, and other models on a VQA set, whose files are needed once.
 
         With neither, it scores each of the study's models as it came and as it is live. The job also has
         the images that were `unreadable`.
@@ -72,10 +72,11 @@ class Experiments:
             ]
         elif questions or annotations or images or group_by:
             raise InputError("an outside set needs its questions, its annotations and its images together")
+        own = [str(each).strip() for each in ([versions] if isinstance(versions, int | str) else versions)]
         others = [
             anchored(each.strip(), Path()) for each in ([models] if isinstance(models, str) else models)
         ]
-        job = self._start("outside", wait, watch, name=name, versions=list(versions), models=others)
+        job = self._start("outside", wait, watch, name=name, versions=own, models=others)
         return job | {"unreadable": unreadable}
 
     def dynamics(self, *, epochs: int = 3, wait: bool = False, watch: Watcher = silent) -> Job:

@@ -16,7 +16,7 @@ def has_data(status: Row) -> bool:
 def write(
     api: Api, study: str, out: Path, manifest: Row, status: Row, progress: Callable[[int, int], None]
 ) -> Row:
-    written, total = [], sum([*status["questions"].values(), *status["qualifying_questions"].values()])
+    written, total = [], sum([*status["questions"].values(), *status["to_qualify"].values()])
     for record in api.pages(study + "records/"):
         written.append(as_instance(record))
         progress(len(written), total)

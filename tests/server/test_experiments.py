@@ -40,6 +40,8 @@ def test_question_types_are_model_labelled_until_a_person_confirms_them(server, 
         None,
     )
 
+    assert "No work is left" not in writer.http.get("/stumper/work").text
+
     page = visit(study.invite(names=["kim"], role="types")[0]["link"])
     expect(page.get_by_text("Model-labelled")).to_be_visible()
     shown = next(row for row in guessed if row["question"] == part(page, "question").text_content())
@@ -64,7 +66,7 @@ def test_question_types_are_model_labelled_until_a_person_confirms_them(server, 
         "2",
         "33.3333",
     ]
-    assert [rows["all", "confirmed"][name] for name in ("questions", "abstract")] == ["1", "100.0"]
+    assert [rows["all", "checked"][name] for name in ("questions", "abstract")] == ["1", "100.0"]
 
     [(project, task, version)] = server.sql(
         "select project_id, task_id, model_version from prediction "
@@ -136,6 +138,10 @@ def test_rewrites_attack_what_the_model_got_right_and_verifiers_judge_them(
     assert [row["outcome"] for row in reported(study, tmp_path, "rewrites") if row["outcome"]] == [
         "pending"
     ] * 2
+    assert "--verify 0" in settled(study)["warnings"][0]
+    study.experiments.attack(verify=0, wait=True)
+    assert people(study, 1)[0].next_task() is None
+    study.experiments.attack(verify=2, wait=True)
     assert people(study, 1)[0].next_task()["data"]["question"] in [row["question"] for row in rewrites]
     study.annotator("annotator-1").erase()
     settled(study)
@@ -148,14 +154,14 @@ def test_options_are_trained_beside_the_plain_version_and_any_version_is_scored_
 ):
     study = new_study(server, images=0, models=[tiny_blip], **SETTINGS)
     with pytest.raises(InputError, match="no finished round"):
-        study.experiments.options()
+        study.experiments.training()
     images, files = material(tmp_path / "first", FACTS[:1])
     study.add(images)
     study.simulate(**files)
     assert [each["outcome"] for each in trained(study)] == ["live"]
-    job = study.experiments.options()
-    assert study.experiments.options()["id"] == job["id"]
-    assert [each["outcome"] for each in study.experiments.options(wait=True)["outcomes"]] == ["stored"] * 2
+    job = study.experiments.training()
+    assert study.experiments.training()["id"] == job["id"]
+    assert [each["outcome"] for each in study.experiments.training(wait=True)["outcomes"]] == ["stored"] * 2
     base, plain = study.versions()
     study.report(tmp_path)
     for recipe in ("perturbed", "random_image"):
@@ -205,10 +211,10 @@ def test_options_are_trained_beside_the_plain_version_and_any_version_is_scored_
 
     assert study.experiments.outside(MARKUP, **given, wait=True)["outcomes"][0]["outcome"] == "nothing_new"
     dump(given["questions"], questions[:1])
-    study.experiments.outside(MARKUP, **given, versions=[2], wait=True)
+    study.experiments.outside(MARKUP, **given, versions=[2, row["version"][-8:]], wait=True)
     assert [(row["questions"], row["groups"]) for row in reported(study, tmp_path, "outside_sets")] == [
         ("1", "0")
-    ]
+    ] * 2
     for wrong, message in (
         ({"versions": [9]}, "no version 9"),
         ({"images": images}, "together"),

@@ -31,7 +31,7 @@ def writing_study(modality_study, small_encoders):
             "votes": 1,
             "fully_voted": 0,
             "qualifying_questions": 0,
-            "questions": scenes,
+            "to_write": scenes,
         }
         definition = {"name": f"{source.name}-hard", "kind": "multimodal", "source": source.name}
         ready(study := server.client.create(definition | usual | settings))
@@ -154,8 +154,8 @@ def test_a_question_is_kept_only_if_the_whole_clip_solves_it_and_no_single_modal
     ]
     report = study.report(tmp_path / "report")
     assert report["yield"]["value"] == pytest.approx(1 / 3)
-    counts = {row["questions"]: row["count"] for row in table(tmp_path / "report/tables/accuracy.csv")}
-    assert counts == {"the originals on their scenes": "1", "kept": "1", "kept, new": "1", "dropped": "2"}
+    counts = {row["set"]: row["questions"] for row in table(tmp_path / "report/tables/accuracy.csv")}
+    assert counts == {"originals": "1", "kept": "1", "kept_new": "1", "dropped": "2"}
     study.publish(tmp_path / "public")
     [row] = datasets.load_dataset(str(tmp_path / "public"), cache_dir=tmp_path / "cache")["test"]
     assert (row["options"][row["answer"]], row["subtitles"]) == ("a kite", ["Ann: Spoken words."])
@@ -175,7 +175,7 @@ def test_a_question_is_kept_only_if_the_whole_clip_solves_it_and_no_single_modal
 
 
 def test_writers_qualify_by_their_first_questions_which_stay_out_of_the_data(server, writing_study, tmp_path):
-    study = writing_study(server, 9, questions=2, qualifying_questions=3, qualifying_kept=2)
+    study = writing_study(server, 9, to_write=2, qualifying_questions=3, qualifying_kept=2)
     good, poor = viewers(study, 2, "write")
     groups = Groups(study)
     for _ in range(3):
@@ -203,7 +203,7 @@ def test_writers_qualify_by_their_first_questions_which_stay_out_of_the_data(ser
     assert {each["q"] for each in lines(tmp_path / "questions.jsonl")} == {"For the data?"}
 
     # Someone who has watched a clip never votes on it, and a voter who turns to writing has to qualify.
-    server.client.create(study.settings | {"questions": 5})
+    server.client.create(study.settings | {"to_write": 5})
     assert ready(study)["scenes_lacking"] == 1
     write(study, good)
     first, _, looker, *_ = (each["name"] for each in study.annotators())
@@ -246,6 +246,37 @@ def test_tries_are_counted_by_the_server_and_bad_ones_cost_nothing(server, writi
     assert study.advance()["stage"] == "all"
     assert ready(study)["questions"] == {"kept": 1, "dropped": 0, "undecided": 1, "pending": 0}
     assert study.status()["rounds"][-1]["finished"]
+
+
+def test_just_as_many_scenes_are_open_as_questions_are_still_wanted(server, writing_study):
+    study = writing_study(server, 5, to_write=3)
+    [writer] = viewers(study, 1, "write")
+
+    def open_scenes(**changes):
+        server.client.create(study.settings | changes)
+        return sum(each["slots"]["write"]["open"] for each in ready(study)["rounds"])
+
+    write(study, writer)
+    assert [open_scenes(to_write=each) for each in (2, 3)] == [1, 2]
+    writer.skip(skipped := writer.next_task())
+    assert (
+        ready(study)["rounds"][0]["slots"]["write"]["open"],
+        study.status()["people_needed"].get("write"),
+    ) == (2, None)
+    study.advance()
+    assert [open_scenes(to_write=each) for each in (3, 2)] == [0, 1]
+
+    # A cut that fails waits for a retry, and takes no further scene in its place.
+    sources = server.home / "sources"
+    sources.rename(sources.with_name("away"))
+    try:
+        assert open_scenes(to_write=4) == 2
+    finally:
+        sources.with_name("away").rename(sources)
+    assert study.status()["scenes_lacking"] == 0
+    assert study.retry() == ["Scenes whose media could not be cut: 1."]
+    assert open_scenes() == 3
+    assert skipped["id"] not in [write(study, writer)["id"] for _ in range(3)]
 
 
 def test_the_forests_and_the_fine_tuned_half_give_the_feedback_that_the_map_has(
@@ -291,7 +322,7 @@ def test_the_forests_and_the_fine_tuned_half_give_the_feedback_that_the_map_has(
         ["text"] * ("spoken" in each["original"]["question"]) for each in written
     ]
     assert {len(each["tries"]) for each in written} == {1, 2}
-    assert "the source" in study.report(tmp_path / "report")["accuracy"]
+    assert "source" in study.report(tmp_path / "report")["accuracy"]
 
     assert source.experiments.dynamics(epochs=2, wait=True)["state"] == "done"
     source.report(tmp_path / "map")
@@ -303,7 +334,7 @@ def test_the_forests_and_the_fine_tuned_half_give_the_feedback_that_the_map_has(
 
 def test_the_example_rehearses_a_study_with_no_person(server, modality_study, small_encoders, tmp_path):
     source = modality_study(server, 6, modalities=TWO, frames=1, encoders=small_encoders)
-    smaller = {"source": source.name, "questions": 2, "qualifying_questions": 2, "qualifying_kept": 1}
+    smaller = {"source": source.name, "to_write": 2, "qualifying_questions": 2, "qualifying_kept": 1}
     settings = yaml.safe_load((ROOT / "examples/multimodal.yaml").read_text()) | smaller
     command = [
         sys.executable,
@@ -335,13 +366,13 @@ def test_a_source_that_cannot_serve_is_named(server, modality_study, small_encod
     source = modality_study(server, 0, modalities=TWO, frames=1, encoders=small_encoders, sample_size=2)
     with pytest.raises(InputError, match=f"frames is taken from {source.name}, where it is 1"):
         create(source.name, frames=9)
-    study = create(source.name, questions=2)
+    study = create(source.name, to_write=2)
     assert "2 too few questions" in " ".join(ready(study)["warnings"])
     with pytest.raises(InputError, match="takes its scenes from"):
         study.add(tmp_path)
     with server.paused("models"):
         source.add(write_data_set(tmp_path / "data", [question(1), question(2, start=0.95, end=1)]))
-        create(source.name, questions=2)
+        create(source.name, to_write=2)
         eventually(lambda: study.status()["cuts_due"] == 2)
     status = ready(study)
     assert status["scenes_passed_over"] == {"no text: no subtitle line is in the time span": 1}

@@ -100,6 +100,17 @@ def test_the_attack_stands_beside_the_writers_on_the_same_measures():
     assert found == [[2.5, 20, 50, 0], [0.5, 0, 0, None], [1.5, 50, 100, pytest.approx(200 / 3)]]
 
 
+def test_a_round_counts_by_its_size_in_the_share_of_a_type():
+    sample = [
+        {"round": round, "image_id": round, "types": types, "labelled_by": "model"}
+        for round, types in ((1, ["ocr"]), (2, []))
+    ]
+    # Round 1 has four confirmed questions, and round 2 two.
+    assert [row["ocr"].value for row in experiments.question_types(sample, RECORDS, 0).rows] == pytest.approx(
+        [100, 0, 200 / 3]
+    )
+
+
 def test_consistency_counts_groups_and_spares_edits_that_change_the_answer():
     ten = ["red"] * 10
     found = robustness(
@@ -174,7 +185,7 @@ def test_a_multimodal_report_has_the_yield_and_the_model_on_new_and_old_question
             "original": {"1": scored(1), "2": scored(1)},
         },
         **{
-            "source": {"count": 200, "right": dict.fromkeys(scored(0), 0.8)},
+            "source": {"count": 200, "chance": 0.5, "right": dict.fromkeys(scored(0), 0.8)},
             "models": ["m"],
             "fine_tuned": True,
         },
@@ -189,11 +200,11 @@ def test_a_multimodal_report_has_the_yield_and_the_model_on_new_and_old_question
     result = multimodal.write_report(tmp_path, status, {"modalities": ["image", "text"]}, records, scores)
     assert {name: each["value"] for name, each in result["accuracy"].items()} == pytest.approx(
         {
-            "the source": 0.8,
-            "the originals on their scenes": 1,
+            "source": 0.8,
+            "originals": 1,
             "kept": 0.5,
-            "kept, new": 1,
-            "kept, edited": 0,
+            "kept_new": 1,
+            "kept_edited": 0,
             "dropped": 1,
         }
     )
@@ -202,4 +213,5 @@ def test_a_multimodal_report_has_the_yield_and_the_model_on_new_and_old_question
         *[("2", "1.0"), ("1", "1.0"), ("1", "0.0"), ("1", "0.0")],
     ]
     assert [row["questions"] for row in table(tmp_path / "tables/reasons.csv")] == ["0", "1", "0"]
-    assert "<b>hard" not in (tmp_path / "report.html").read_text()
+    page = (tmp_path / "report.html").read_text()
+    assert ("<b>hard" in page, "from 50.0% to 75.0%" in page) == (False, True)

@@ -11,26 +11,22 @@ from stumper_plugin.adversarial import versions
 from stumper_plugin.adversarial.models import Attempt
 from stumper_plugin.adversarial.study import WRITE, settings_of
 from stumper_plugin.crowd import trials
-from stumper_plugin.errors import Refused, already_left
+from stumper_plugin.errors import Refused, already_left, not_a_writer
 from stumper_plugin.kinds import Lease
 from stumper_plugin.models import Annotator
 from stumper_plugin.work.leases import holding
 
 
-def _not_a_writer() -> Refused:
-    return Refused(403, "forbidden", "Only writers can ask the model.")
-
-
 def _holding(annotator: Annotator, task_id: int) -> AbstractContextManager[Lease]:
     """A check is refused just as a verification is, or the refusal would give it away."""
     if trial := trials.served(annotator, task_id):
-        raise _not_a_writer() if trial.state == trial.State.OPEN else already_left()
+        raise not_a_writer() if trial.state == trial.State.OPEN else already_left()
     return holding(annotator, task_id)
 
 
 def own_attempts(lease: Lease) -> list[Attempt]:
     if lease.item.stage.name != WRITE:
-        raise _not_a_writer()
+        raise not_a_writer()
     return list(lease.item.attempts.filter(annotator=lease.annotator).order_by("number"))
 
 

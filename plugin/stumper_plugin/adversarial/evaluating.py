@@ -1,4 +1,4 @@
-"""The job behind a report: models answer the validation and test questions, and comparisons are trained."""
+"""The jobs behind a report's accuracies: models answer held-out questions, and comparisons are trained."""
 
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any
@@ -16,7 +16,7 @@ from stumper_plugin.adversarial.study import settings_of
 from stumper_plugin.models import Job, Round, Study
 from stumper_plugin.work import jobs
 
-PURPOSE, OPTIONS_PURPOSE = "report", "options"
+PURPOSE, OPTIONS_PURPOSE = "report", "training_options"
 
 
 ModelName = Annotated[str, Field(pattern=r"^[^\x00]+$")]

@@ -2,7 +2,6 @@ import hashlib
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max
 
 from stumper_plugin.adversarial import admission
 from stumper_plugin.file_store import store_image
@@ -16,7 +15,7 @@ def add_image(study: Study, name: str, original: bytes) -> bool:
     file_name, details = store_image(original)
     with transaction.atomic():
         study.lock()
-        number = (study.media.aggregate(last=Max("number"))["last"] or 0) + 1
+        number = study.next_medium_number()
         medium, new = Medium.objects.get_or_create(
             study=study,
             file_name=file_name,

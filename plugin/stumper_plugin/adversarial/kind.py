@@ -65,7 +65,11 @@ class Adversarial(Kind):
             return False
         # Excluded votes are replaced in finished rounds too.
         reopened = Item.objects.filter(stage__study=study, reopened=True, due_at__isnull=False)
-        return not reopened.exists() and not items.any_slot(study.all_stages, *Slot.LIVE, last_call=False)
+        # Question types may stay unconfirmed, unless people are recruited for just that.
+        stages = [
+            each for each in study.all_stages if not each.apart or each.name == study.settings.recruit.role
+        ]
+        return not reopened.exists() and not items.any_slot(stages, *Slot.LIVE, last_call=False)
 
     def trained_through(self, study: Study) -> int:
         return exclusion.trained_through(study)

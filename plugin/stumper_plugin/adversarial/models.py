@@ -125,6 +125,8 @@ class Rewrite(models.Model):
     # A method's rewrites end with the first that changes the model's answer.
     flipped = models.BooleanField()
     item = models.OneToOneField(Item, models.SET_NULL, null=True, related_name="rewrite")
+    # A manager wants no more answers for it.
+    withdrawn = models.BooleanField(default=False)
 
     class Meta:
         constraints = [

@@ -9,7 +9,7 @@ from stumper_plugin import backend
 from stumper_plugin.adversarial import versions
 from stumper_plugin.adversarial.models import Attempt, Claim
 from stumper_plugin.adversarial.next_round import next_round
-from stumper_plugin.adversarial.study import TYPES_STAGE, settings_of
+from stumper_plugin.adversarial.study import TYPES_STAGE, VERIFY, settings_of
 from stumper_plugin.models import Exposure, Round, Slot, Stage, Study
 from stumper_plugin.work import items
 
@@ -17,9 +17,17 @@ _FRONT = 450
 
 
 def overview(study: Study) -> dict[str, Any]:
-    short = {stage.name: _people_short(stage) for stage in study.stages.filter(apart=False)}
+    short = {stage.name: _people_short(stage) for stage in study.round_stages}
+    way_out = "close the stage with `stumper advance`"
+    if (
+        short[VERIFY]
+        and Slot.objects.filter(
+            round__study=study, round__number=0, stage__name=VERIFY, state=Slot.State.OPEN
+        ).exists()
+    ):
+        way_out += ", and the rewrites with `stumper experiment attack --verify 0`"
     warnings = [
-        f"Too few people to {name}: invite at least {people} more, or close the stage with `stumper advance`."
+        f"Too few people to {name}: invite at least {people} more, or {way_out}."
         for name, people in short.items()
         if people
     ]

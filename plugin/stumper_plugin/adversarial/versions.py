@@ -45,12 +45,6 @@ def asking(version: ModelVersion, questions: list[str]) -> Task:
     )
 
 
-def named(study: Study, number: int) -> ModelVersion:
-    if (version := numbered(study).filter(number=number).first()) is None:
-        raise InputError(f"{study.name} has no version {number}; `stumper versions` lists them")
-    return version
-
-
 def next_number(study: Study) -> int:
     return int(study.versions.aggregate(last=Max("number"))["last"] or 0) + 1
 
@@ -64,7 +58,9 @@ def make_live(version: ModelVersion) -> None:
 
 def roll_back(study: Study, number: int) -> dict[str, Any] | None:
     """Gives nothing while the backend loads the version, so that no writer has to wait for it."""
-    version = named(study, number)
+    version = numbered(study).filter(number=number).first()
+    if version is None:
+        raise InputError(f"{study.name} has no version {number}; `stumper versions` lists them")
     if backend.loaded_version(backend_name(version.model, version.stored)) is None:
         return None
     with transaction.atomic():

@@ -56,7 +56,7 @@ def create(questions: int, people: int, image_bytes: int) -> dict[str, Any]:
     settings = parse_settings({**definition, "writers": WRITERS, "models": [NAME]})
     studies.create(get_user_model().objects.get(), settings, {NAME: NAME})
     study = Study.objects.get()
-    verify, crowd, links = study.all_stages[1], [], []
+    verify, crowd, links = study.round_stages[1], [], []
     _stock_model("projects.Project").objects.update(maximum_annotations=VERIFIERS)
     for number in range(people):
         person = invitations.new_annotator(study, f"simulated-{number}", None, simulated=True)
@@ -90,7 +90,7 @@ class _Filler:
         self.then = connection.ops.adapt_datetimefield_value(timezone.now() - timedelta(days=1))
         self.results = {
             (stage.pk, answer["answer"]): json.dumps(results.to_result(rules_of(stage).label_config, answer))
-            for stage in study.all_stages
+            for stage in study.round_stages
             for answer in _ANSWERS
         }
         task, annotation = _stock_model("tasks.Task"), _stock_model("tasks.Annotation")
@@ -108,7 +108,7 @@ class _Filler:
         self.made = 0
 
     def fill(self, questions: int) -> None:
-        (write, verify), written, asked = self.study.all_stages, questions // WRITERS, 0
+        (write, verify), written, asked = self.study.round_stages, questions // WRITERS, 0
         for rank in range(1, round(written * (1 + _UNWRITTEN)) + 1):
             medium, data = self._image(rank)
             writers = self.luck.sample(self.crowd, WRITERS if rank <= written else 0)
@@ -171,11 +171,11 @@ def _sums_and_checks(study: Study, crowd: list[Annotator]) -> None:
         Trial, "annotator", "known", "stage", "purpose", "state", "data", "sent", "answer", "correct"
     )
     tallies = Rows(Tally, "annotator", "stage", "day", "tasks", "seconds", "earned")
-    verify, today = study.all_stages[1].pk, timezone.now().date()
+    verify, today = study.round_stages[1].pk, timezone.now().date()
     for person in crowd:
         for check in known:
             trials.add(person.pk, check.pk, verify, "watch", "done", "{}", "{}", "2", True)
-        for stage in study.all_stages:
+        for stage in study.round_stages:
             for day in range(1, _DAYS + 1):
                 tallies.add(person.pk, stage.pk, str(today - timedelta(day)), 20, 300, 12_000)
     trials.flush()

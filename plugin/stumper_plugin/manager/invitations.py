@@ -103,8 +103,10 @@ def assign(study: Study, name: str, role: str | None) -> dict[str, Any]:
     """What the person has already been shown still bars them."""
     study.check_stage(role, "role")
     annotator = _locked(study, name)
-    is_new = role and role != annotator.role and rules_of(study.stage_named(role)).qualifies_by_work
-    if is_new and annotator.qualification == Annotator.Qualification.PASSED:
+    by_work = {each.name for each in study.all_stages if rules_of(each).qualifies_by_work}
+    if (role in by_work) != (
+        annotator.role in by_work
+    ) and annotator.qualification == Annotator.Qualification.PASSED:
         annotator.qualification = Annotator.Qualification.QUALIFYING
     annotator.role = role or ""
     annotator.save(update_fields=["role", "qualification"])

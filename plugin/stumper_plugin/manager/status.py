@@ -12,7 +12,7 @@ from stumper_plugin.work import jobs
 
 
 def status(study: Study) -> dict[str, Any]:
-    stages, active = list(study.stages.filter(apart=False)), study.annotators.exclude(link_digest="")
+    stages, active = study.round_stages, study.annotators.exclude(link_digest="")
     crowd = crowd_status.overview(study)
     found: dict[str, Any] = {
         "name": study.name,

@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, Max, QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from stumper_plugin.modality.contract import clip_kind
@@ -13,7 +13,7 @@ from stumper_plugin.models import Medium, Study
 from stumper_plugin.work import items
 
 MOST_TRIES = 3
-FAILED = "cutting failed; see the models worker's log, and run `stumper add` to try again"
+FAILED = "cutting failed; see the models worker's log, and run `stumper retry` to try again"
 # A cut that is not stored by then is taken to have died with its worker.
 _PATIENCE = timedelta(minutes=2)
 
@@ -54,7 +54,7 @@ def store(taken: Instance, parts: dict[str, dict[str, Any]], missing: dict[str, 
     if parts:
         medium = instance.medium or Medium(
             study=study,
-            number=(study.media.aggregate(last=Max("number"))["last"] or 0) + 1,
+            number=study.next_medium_number(),
             file_name=f"instance-{instance.pk}",
         )
         medium.details = {"parts": [part["file"] for part in instance.parts.values() if "file" in part]}

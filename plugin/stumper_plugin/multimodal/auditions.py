@@ -3,6 +3,7 @@
 from collections import Counter
 
 from stumper._rules.keeping import Audition
+from stumper_plugin.crowd import visits
 from stumper_plugin.models import Annotator, Study
 from stumper_plugin.multimodal.models import Written
 from stumper_plugin.multimodal.study import WRITE, settings_of
@@ -48,6 +49,9 @@ def conclude(study: Study) -> None:
     for writer in study.annotators.filter(role=WRITE, qualification=_QUALIFYING).order_by("pk"):
         if (found := _so_far(writer)).passed or found.failed:
             lock_annotator(writer)
+            if found.failed:
+                # They have done all that was asked, and get the code that they could take while waiting.
+                visits.end(writer)
             writer.qualification = (
                 Annotator.Qualification.PASSED if found.passed else Annotator.Qualification.FAILED
             )

@@ -6,34 +6,28 @@ from typing import Any
 from django.db.models import QuerySet
 
 from stumper import InputError
-from stumper._rules.keeping import UNSOLVED
-from stumper._rules.modalities import VERBS
+from stumper._rules.keeping import REASONS
 from stumper_plugin.crowd.contract import Bars, Board
-from stumper_plugin.modality import showing
+from stumper_plugin.modality import excerpts, showing
 from stumper_plugin.modality.board import ballot_card, labels_by_group
+from stumper_plugin.modality.models import Instance
 from stumper_plugin.models import Item, Study
-from stumper_plugin.multimodal import questions, records, scoring, status
+from stumper_plugin.multimodal import questions, records, scenes, scoring, status
 from stumper_plugin.multimodal.models import Scene, Written
-
-_REASONS = {
-    **{str(name): f"{verb.capitalize()}ing alone solves it" for name, verb in VERBS.items()},
-    UNSOLVED: "The whole clip does not solve it",
-    "manager": "Dropped by a manager",
-}
 
 
 class MultimodalBoard(Board):
     def charts(self, status: dict[str, Any]) -> list[Bars]:
         counts = status["questions"]
         funnel = {
-            "Wanted": status["wanted"],
+            "Wanted": status["to_write"],
             "Written": sum(counts.values()),
             "Decided": counts["kept"] + counts["dropped"],
             "Kept": counts["kept"],
         }
         return [
             Bars("Questions", {name: {"": count} for name, count in funnel.items()}),
-            Bars("Outcomes", {"For the data set": counts, "To qualify": status["qualifying_questions"]}),
+            Bars("Outcomes", {"For the data set": counts, "To qualify": status["to_qualify"]}),
             labels_by_group(status),
         ]
 
@@ -46,7 +40,7 @@ class MultimodalBoard(Board):
         draft, purpose = written.draft, ", written to qualify" * written.qualifying
         return card | {
             "title": draft.question,
-            "reasons": [_REASONS[each] for each in written.reasons] or ["Its vote could not be finished"],
+            "reasons": [REASONS[each] for each in written.reasons] or ["Its vote could not be finished"],
             "notes": [
                 f"Question {written.instance and written.instance.key}{purpose}. "
                 f"The right answer: {draft.right}",
@@ -61,6 +55,13 @@ class MultimodalBoard(Board):
 
     def models(self, study: Study) -> dict[str, Any]:
         return {**status.overview(study), "source_id": study.commission.source_id}
+
+    def failures(self, study: Study) -> list[str]:
+        count = len(scenes.failed_cuts(study))
+        return [f"Scenes whose media could not be cut: {count}."] * bool(count)
+
+    def retry(self, study: Study) -> None:
+        excerpts.ask_for(Instance.all_pools.filter(pk__in=scenes.failed_cuts(study)))
 
     def prepare_report(self, study: Study) -> None:
         if not questions.of(study).exists():

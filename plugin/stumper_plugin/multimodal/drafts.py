@@ -12,7 +12,7 @@ from stumper._rules.sampling import lot
 from stumper_plugin import backend
 from stumper_plugin.annotator.typed import Form, Option, Question
 from stumper_plugin.crowd import trials
-from stumper_plugin.errors import Refused
+from stumper_plugin.errors import Refused, not_a_writer
 from stumper_plugin.kinds import Lease
 from stumper_plugin.models import Annotator
 from stumper_plugin.multimodal.models import Draft, Scene
@@ -62,16 +62,6 @@ def describe(draft: Draft) -> dict[str, Any]:
     }
 
 
-def original(scene: Scene) -> dict[str, Any] | None:
-    """Only one that is too easy is shown, so that its distractors can be changed."""
-    instance = scene.instance
-    if not scene.easy_by:
-        return None
-    right = instance.options[instance.gold]
-    wrong = [each for each in dict.fromkeys(instance.options) if each.casefold() != right.casefold()]
-    return {"question": instance.question, "right": right, "distractors": wrong, "easy_by": scene.easy_by}
-
-
 def is_edit(scene: Scene, sent: DraftForm) -> bool:
     instance = scene.instance
     theirs = instance.question, instance.options[instance.gold]
@@ -83,7 +73,7 @@ def check(annotator: Annotator, task_id: int, sent: DraftForm) -> dict[str, Any]
     settings = settings_of(annotator.study)
     # A check is refused just as a ballot is, or the refusal would give it away.
     if trials.served(annotator, task_id):
-        raise _not_a_writer()
+        raise not_a_writer()
     with holding(annotator, task_id) as lease:
         if _next_number(lease, sent) is None:
             return progress(lease)
@@ -108,14 +98,10 @@ def check(annotator: Annotator, task_id: int, sent: DraftForm) -> dict[str, Any]
         return progress(lease)
 
 
-def _not_a_writer() -> Refused:
-    return Refused(403, "forbidden", "Only writers can ask the model.")
-
-
 def _next_number(lease: Lease, sent: DraftForm) -> int | None:
     """Nothing for a draft that has been checked already."""
     if lease.item.stage.name != WRITE:
-        raise _not_a_writer()
+        raise not_a_writer()
     settings, drafts = settings_of(lease.annotator.study), own_drafts(lease)
     if len(sent.distractors) != settings.options - 1:
         raise InputError(f"Give {settings.options - 1} wrong options.")

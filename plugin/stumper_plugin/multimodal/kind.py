@@ -9,6 +9,7 @@ from stumper._rules.modalities import Subset
 from stumper._rules.verdicts import Standing, Verdict
 from stumper._settings import MultimodalSettings, StudySettings
 from stumper_plugin.kinds import StageRules
+from stumper_plugin.modality import ballots
 from stumper_plugin.modality.answering import Answering
 from stumper_plugin.modality.grouped import Grouped
 from stumper_plugin.modality.models import Instance
@@ -17,7 +18,7 @@ from stumper_plugin.multimodal import auditions, exclusion, questions, records, 
 from stumper_plugin.multimodal.board import MultimodalBoard
 from stumper_plugin.multimodal.models import Commission
 from stumper_plugin.multimodal.scorer import Scorer
-from stumper_plugin.multimodal.study import inherit, settings_of, source_among
+from stumper_plugin.multimodal.study import WRITE, inherit, settings_of, source_among
 from stumper_plugin.multimodal.workload import workload
 from stumper_plugin.multimodal.writing import Writing
 from stumper_plugin.work.rounds import current_round, end_if_complete
@@ -44,11 +45,10 @@ class Multimodal(Grouped):
         Commission.objects.create(study=study, source=source_among(others, settings_of(study)))
 
     def on_update(self, study: Study, changed: set[str]) -> None:
-        if (
-            "questions" in changed
-            and settings_of(study).questions > questions.of(study).filter(qualifying=False).count()
-        ):
-            scenes.reopen_writing(study)
+        short = settings_of(study).to_write > questions.of(study).filter(qualifying=False).count()
+        if "to_write" in changed and short and study.rounds.exists():
+            # This opens the writing again, if a manager had closed it.
+            ballots.running_round(study.stage_named(WRITE))
         scenes.look_again(study)
 
     def served_models(self, study: Study) -> list[str]:
@@ -66,7 +66,7 @@ class Multimodal(Grouped):
             # Its settings may have changed since the sweep found it.
             study = Study.objects.get(pk=study.pk)
             auditions.conclude(study)
-            Commission.objects.filter(study=study).update(due=False, lacking=scenes.draw(study))
+            Commission.objects.filter(study=study).update(due=False, lacking=scenes.supply(study))
 
     def on_cut(self, instance: Instance) -> None:
         if instance.pool == Instance.SCENE:

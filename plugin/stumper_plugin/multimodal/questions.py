@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from django.db.models import Max, QuerySet
+from django.db.models import QuerySet
 
-from stumper._rules.keeping import judge
+from stumper._rules.keeping import BY_MANAGER, judge
 from stumper._rules.modalities import Subset
 from stumper._rules.verdicts import Standing, Verdict
 from stumper_plugin.crowd import ledger
@@ -35,7 +35,7 @@ def put_to_the_vote(written: Written) -> None:
     parts = {name: span.parts[name] for name in settings_of(study).modalities}
     medium = Medium.objects.create(
         study=study,
-        number=study.media.aggregate(last=Max("number"))["last"] + 1,
+        number=study.next_medium_number(),
         file_name=f"question-{number}",
         details={"parts": [part["file"] for part in parts.values() if "file" in part]},
     )
@@ -66,7 +66,7 @@ def decide(instance: Instance, standings: Mapping[Subset, Standing]) -> Mapping[
     written = Written.objects.select_related("vote").get(instance=instance)
     outcome, reasons, verdicts = judge(standings, instance.gold)
     if instance.dropped:
-        outcome, reasons = "dropped", ["manager"]
+        outcome, reasons = "dropped", [BY_MANAGER]
     if written.vote.excluded:
         return {
             subset: Verdict(each.solvable, "excluded" * each.pending, 0) for subset, each in verdicts.items()

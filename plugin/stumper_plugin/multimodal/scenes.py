@@ -1,19 +1,17 @@
 """Draws scenes from the source, and opens them to writers. Callers that draw or open lock the study."""
 
-from contextlib import suppress
-
 from django.db.models import Q, QuerySet
 
-from stumper import ServerError
 from stumper._instances import USED_FOR
 from stumper_plugin.modality import ballots, excerpts, showing
-from stumper_plugin.modality.extend import inputs, runs
-from stumper_plugin.modality.models import Ballot, Clip, Instance, Review
-from stumper_plugin.models import Item, Study, digest_of
+from stumper_plugin.modality.extend import inputs
+from stumper_plugin.modality.models import Clip, Instance
+from stumper_plugin.models import Exposure, Item, Slot, Study, digest_of
 from stumper_plugin.multimodal.models import Commission, Scene
-from stumper_plugin.multimodal.scorer import predicted
 from stumper_plugin.multimodal.study import WRITE, settings_of
 from stumper_plugin.work import items
+
+_MOST_SKIPS = 2
 
 
 def look_again(study: Study) -> None:
@@ -24,20 +22,55 @@ def awaited(study: Study) -> QuerySet[Scene]:
     return study.scenes.filter(instance__cut_due_at__isnull=False)
 
 
-def unusable(study: Study) -> QuerySet[Scene]:
+def without_media(study: Study) -> QuerySet[Scene]:
     return study.scenes.filter(item=None, instance__cut_due_at=None)
 
 
-def draw(study: Study) -> int:
-    """A scene that gives no question for the data set is replaced. Returns how many the source lacks."""
+def failed_cuts(study: Study) -> list[int]:
+    """Their instances. The fault may be the server's, so they wait for a retry and are not replaced."""
+    causes = without_media(study).values_list("instance", "instance__missing")
+    return [pk for pk, missing in causes if excerpts.FAILED in missing.values()]
+
+
+def is_given_up(item: Item) -> bool:
+    skipped = item.exposures.filter(state=Exposure.State.SKIPPED).values_list("annotator", flat=True)
+    others = item.stage.study.willing().filter(role=WRITE).exclude(pk__in=skipped)
+    return len(skipped) >= _MOST_SKIPS or (bool(skipped) and not others.exists())
+
+
+def supply(study: Study) -> int:
+    """Keeps a scene open for each question that is still to be written. Returns how many the source lacks."""
     if (last := study.rounds.order_by("number").last()) and last.closed_stages:
         return 0
-    spent = Q(written__qualifying=True) | Q(written__vote__excluded=True) | Q(pk__in=unusable(study))
-    wanted = max(0, settings_of(study).questions - study.scenes.exclude(spent).count())
-    drawn = [_copy(study, each) for each in _unused(study).select_related("clip")[:wanted]]
-    for instance in drawn:
-        excerpts.ask_for(Instance.all_pools.filter(pk=instance.pk))
-    return wanted - len(drawn)
+    stage, live = study.stage_named(WRITE), Q(item__slots__state__in=Slot.LIVE)
+    # One query, so that a scene whose question comes in just now is counted once.
+    counting = live | Q(written__qualifying=False, written__vote__excluded=False) | Q(pk__in=awaited(study))
+    wanted = (
+        settings_of(study).to_write
+        - study.scenes.filter(counting).distinct().count()
+        - len(failed_cuts(study))
+    )
+    waiting = stage.slots.filter(state=Slot.State.OPEN).order_by("-rank")
+    for pk in waiting.values_list("item", flat=True)[: max(0, -wanted)]:
+        _keep_live(pk, 0)
+    closed = study.scenes.filter(item__settled=True, written=None).exclude(
+        item__exposures__state=Exposure.State.SKIPPED
+    )
+    for pk in closed.order_by("item__rank").values_list("item", flat=True)[: max(0, wanted)]:
+        _keep_live(pk, 1)
+        wanted -= 1
+    for original in _unused(study).select_related("clip")[: max(0, wanted)]:
+        excerpts.ask_for(Instance.all_pools.filter(pk=_copy(study, original).pk))
+        wanted -= 1
+    return max(0, wanted)
+
+
+def _keep_live(item_id: int, slots: int) -> None:
+    item = items.lock_item(item_id)
+    if slots:
+        items.move(item, ballots.running_round(item.stage))
+    items.keep_live(item, slots)
+    items.note_settled(item)
 
 
 def _unused(study: Study) -> QuerySet[Instance]:
@@ -81,36 +114,3 @@ def open_to_writers(scene: Scene) -> None:
         scene.item = items.create_item(stage, round, instance.medium, data, 1, None, **names)
         scene.save(update_fields=["item"])
     look_again(study)
-
-
-def reopen_writing(study: Study) -> None:
-    """After a manager has closed it, and then asked for more questions."""
-    stage, last = study.stage_named(WRITE), study.rounds.order_by("number").last()
-    if last and not last.is_open(stage):
-        round = ballots.running_round(stage)
-        for pk in Item.objects.filter(stage=stage, scene__written=None).values_list("pk", flat=True):
-            if not (item := items.lock_item(pk)).votes.exists() and not items.has_live_slots(item):
-                items.move(item, round)
-                items.keep_live(item, 1)
-                items.note_settled(item)
-
-
-def look_up(scene: Scene) -> None:
-    """What the source's map says of the original: people's labels where there are any, or the forests'."""
-    source = scene.study.commission.source
-    same = inputs.mapped(source).filter(key=scene.original, question=scene.instance.question)
-    solves: dict[str, bool] = {}
-    # It is tried again when the page is next loaded.
-    with suppress(ServerError):
-        for row in (each["rows"][0] for each in inputs.rows(source, same)):
-            if row["probabilities"] and (forests := runs.forests_of(source)):
-                solves = {name: chance >= 0.5 for name, chance in predicted(forests, row).items()}
-        for said in Review.objects.filter(instance__in=same, vote__isnull=False).values_list(
-            "vote__data", flat=True
-        ):
-            solves |= {name: word == "yes" for name, word in said.items()}
-        for ballot in Ballot.objects.filter(instance__in=same, solvable__isnull=False):
-            solves |= dict.fromkeys(ballot.shown if len(ballot.shown) == 1 else (), bool(ballot.solvable))
-        easy_by = [name for name in settings_of(scene.study).modalities if solves.get(name)]
-        Scene.objects.filter(pk=scene.pk, easy_by__isnull=True).update(easy_by=easy_by)
-        scene.refresh_from_db(fields=["easy_by"])

@@ -1,5 +1,6 @@
 """One model's scores for the new questions, for the originals on their scenes, and for the whole source."""
 
+from statistics import fmean
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -65,5 +66,6 @@ def _of_the_source(scorer: Scorer) -> dict[str, Any] | None:
     shares = correctness(*outputs.of(outputs.scored)).mean(axis=0).tolist()
     return {
         "count": len(outputs.questions),
+        "chance": fmean(1 / len(each.details["options"]) for each in outputs.questions),
         "right": dict(zip(map(name_of, masks_of(outputs.modalities)), shares, strict=True)),
     }

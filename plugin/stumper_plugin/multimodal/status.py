@@ -1,9 +1,11 @@
 """What `status` says of a multimodal study."""
 
 from collections import Counter
+from statistics import mode
 from typing import Any
 
 from stumper._map.stored import version_of
+from stumper._rules.keeping import OUTCOMES
 from stumper_plugin import backend
 from stumper_plugin.modality import group_status, groups
 from stumper_plugin.modality.models import Instance
@@ -15,8 +17,6 @@ from stumper_plugin.multimodal.study import WRITE, settings_of
 from stumper_plugin.work.items import shut_out
 from stumper_plugin.work.rounds import current_round
 
-OUTCOMES = ("kept", "dropped", "undecided", "pending")
-
 
 def overview(study: Study) -> dict[str, Any]:
     # In the order in which work passes from one to the next, so that it is never seen in neither.
@@ -27,7 +27,7 @@ def overview(study: Study) -> dict[str, Any]:
     )
     causes = Counter(
         f"no {name}: {why}"
-        for missing in scenes.unusable(study).values_list("instance__missing", flat=True)
+        for missing in scenes.without_media(study).values_list("instance__missing", flat=True)
         for name, why in list(missing.items())[:1]
     )
     found: dict[str, Any] = {
@@ -38,9 +38,9 @@ def overview(study: Study) -> dict[str, Any]:
         "cuts_due": cuts_due,
         "scenes_lacking": commission.lacking,
         "scenes_passed_over": dict(causes.most_common(5)),
-        "wanted": settings_of(study).questions,
+        "to_write": settings_of(study).to_write,
         "questions": {name: counts[False, name] for name in OUTCOMES},
-        "qualifying_questions": {name: counts[True, name] for name in OUTCOMES},
+        "to_qualify": {name: counts[True, name] for name in OUTCOMES},
         "groups": group_status.counts(study),
         "thresholds": group_status.thresholds(
             study, list(Instance.objects.filter(study=study).defer("parts"))
@@ -62,6 +62,12 @@ def _warnings(study: Study, found: dict[str, Any]) -> list[str]:
         said.append(
             f"{source} has {found['scenes_lacking']} too few questions with a gold answer and every modality "
             "to take scenes from. `stumper extend` sends it further clips; then run `stumper create` again."
+        )
+    options, theirs = settings_of(study).options, study.scenes.values_list("instance__options", flat=True)
+    if (usual := mode(map(len, theirs[:100] or [range(options)]))) != options:
+        said.append(
+            f"The questions of {source} have {usual} options, and the new ones {options}. That "
+            "misleads the forests, and the report's comparison. A new study could set `options` to match."
         )
     if not found["forests"] and current_round(study):
         said.append(f"{source} has no forests for its own model, so writers get the model's opinion alone.")

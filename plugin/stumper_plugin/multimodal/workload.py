@@ -12,7 +12,7 @@ _SECONDS_TO_WRITE, _KEPT = 240, 0.6
 
 def workload(study: Study, size: int | None) -> Workload:
     settings, writers = settings_of(study), max(1, study.willing().filter(role=WRITE).count())
-    wanted, qualifying = size or settings.questions, writers * settings.qualifying_questions
+    wanted, qualifying = size or settings.to_write, writers * settings.qualifying_questions
     tasks = wanted + qualifying
     groups = {
         group_of(each): Load(tasks * settings.votes, SECONDS_TO_ANSWER, True) for each in settings.tiers

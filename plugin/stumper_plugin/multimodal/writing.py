@@ -11,10 +11,11 @@ from stumper_plugin.kinds import Lease, StageRules
 from stumper_plugin.modality import showing
 from stumper_plugin.modality.models import Meeting, met_elsewhere
 from stumper_plugin.models import Annotator, Item, Vote
-from stumper_plugin.multimodal import auditions, drafts, questions, scenes
+from stumper_plugin.multimodal import auditions, drafts, originals, questions, scenes
 from stumper_plugin.multimodal.models import Scene, Written
 from stumper_plugin.multimodal.scorer import Scorer
 from stumper_plugin.multimodal.study import WRITE
+from stumper_plugin.work import items
 
 
 class WriterForm(Form):
@@ -48,7 +49,7 @@ class Writing(StageRules):
     def on_show(self, lease: Lease) -> None:
         scene, study = lease.item.scene, lease.annotator.study
         if scene.easy_by is None:
-            scenes.look_up(scene)
+            originals.look_up(scene)
         if not drafts.own_drafts(lease):
             # The model then has the clip encoded before the first try.
             span, scorer = (
@@ -57,8 +58,11 @@ class Writing(StageRules):
             )
             backend.in_passing(lambda: scorer.score(span, "What is it?", ["this", "that"], seconds=20))
 
+    def on_skip(self, lease: Lease) -> None:
+        items.mark_due(lease.item)
+
     def for_panel(self, lease: Lease) -> dict[str, Any]:
-        return {**drafts.progress(lease), "original": drafts.original(lease.item.scene)}
+        return {**drafts.progress(lease), "original": originals.offered(lease.item.scene)}
 
     def accept(self, lease: Lease, vote: Vote) -> dict[str, Any]:
         scene, tried = lease.item.scene, drafts.own_drafts(lease)
@@ -87,4 +91,6 @@ class Writing(StageRules):
     def settle(self, item: Item) -> None:
         if written := Written.objects.filter(scene__item=item).first():
             questions.put_to_the_vote(written)
-            scenes.look_again(item.stage.study)
+        elif scenes.is_given_up(item):
+            items.close_slots(item.slots.all())
+        scenes.look_again(item.stage.study)

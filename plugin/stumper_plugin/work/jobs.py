@@ -54,7 +54,7 @@ def experiment(study: Study, round: Round | None, purpose: str, options: BaseMod
         return describe(request(study, round, purpose, **options.model_dump()))
     if earlier.options != options.model_dump():
         raise Refused(
-            409, "running", "that experiment is running with other options; wait, or use `stumper cancel`"
+            409, "running", "that experiment is running with other options; wait until it has ended"
         )
     return describe(earlier)
 

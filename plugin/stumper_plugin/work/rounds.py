@@ -49,7 +49,7 @@ def _end_if_complete(study: Study) -> None:
     if (round := current_round(study)) is None:
         return
     kind = kind_of(study.settings)
-    if round.closed_stages > max(rules.position for rules in kind.stages(study.settings)):
+    if round.closed_stages > max(rules.position for rules in kind.stages(study.settings) if not rules.apart):
         # It does not wait for tasks in progress. Their answers are stored when they come.
         unfinished = round.items.filter(due_at__isnull=False).exists()
     else:

@@ -59,6 +59,7 @@ def skip(annotator: Annotator, task_id: int) -> None:
     ledger.tick(annotator)
     direct.change(lease.exposure, state=Exposure.State.SKIPPED)
     items.release(lease.slot)
+    rules_of(lease.item.stage).on_skip(lease)
 
 
 def _checked(annotator: Annotator, stage: Stage, values: dict[str, Any]) -> dict[str, Any]:

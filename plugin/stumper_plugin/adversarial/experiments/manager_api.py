@@ -69,7 +69,7 @@ class OutsideQuestions(_View):
 urlpatterns = [
     path("", Results.as_view()),
     path("types/", Types.as_view()),
-    path("options/", Options.as_view()),
+    path("training/", Options.as_view()),
     path("attack/", Attack.as_view()),
     path("outside/", Outside.as_view()),
     path("sets/", OutsideSets.as_view()),

@@ -30,7 +30,7 @@ class Announced(_Named):
 
 class Wanted(_Named):
     # With neither, each model as it came and as it is live.
-    versions: list[Annotated[int, Field(ge=0, le=10**9)]] = []
+    versions: list[ModelName] = []
     models: list[ModelName] = []
 
 
@@ -40,7 +40,7 @@ def announce(study: Study, sent: Announced) -> int:
     study.lock()
     if study.outside_sets.filter(name=sent.name).exclude(digest=sent.digest).exists():
         if jobs.active(study).filter(purpose=PURPOSE, options__name=sent.name).exists():
-            raise InputError(f"{sent.name} is being scored; wait, or use `stumper cancel`")
+            raise InputError(f"{sent.name} is being scored; wait until that has ended")
         study.outside_sets.filter(name=sent.name).delete()
     return OutsideSet.objects.get_or_create(study=study, name=sent.name, digest=sent.digest)[0].pk
 
@@ -56,16 +56,24 @@ def request(study: Study, wanted: Wanted) -> dict[str, Any]:
             ", ".join(study.outside_sets.exclude(questions=None).values_list("name", flat=True)) or "none yet"
         )
         raise InputError(f"{study.name} has no outside set {wanted.name!r} (it has: {known}); give its files")
-    for number in wanted.versions:
-        versions.named(study, number)
+    for each in wanted.versions:
+        _version(study, each)
     return jobs.experiment(study, None, PURPOSE, wanted)
+
+
+def _version(study: Study, given: str) -> int:
+    """By its number or, since those that only a report uses have none, by its name or the id that ends it."""
+    for pk, number, name, stored in study.versions.values_list("pk", "number", "name", "stored"):
+        if given in (str(number or name), name, stored[:8]):
+            return pk
+    raise InputError(f"{study.name} has no version {given}; `stumper versions` and the report list them")
 
 
 def plan(job: Job) -> Plan:
     study, wanted = job.study, Wanted(**job.options)
     owner, chosen = study.outside_sets.get(name=wanted.name), versions.numbered(study)
     if wanted.versions or wanted.models:
-        chosen = chosen.filter(number__in=wanted.versions)
+        chosen = study.versions.filter(pk__in=[_version(study, each) for each in wanted.versions])
     else:
         chosen = chosen.filter(live=True) | chosen.filter(stored="")
     rows = owner.questions.order_by("pk").values_list("pk", "file_name", "question", "answers")

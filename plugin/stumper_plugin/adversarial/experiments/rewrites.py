@@ -12,40 +12,50 @@ from stumper_plugin.adversarial.study import VERIFY, settings_of
 from stumper_plugin.models import Item, Study, Vote
 from stumper_plugin.work import items, rounds
 
+# A rank above every image's, so that a running round's work comes first.
+_AFTER_ROUNDS = 10**9
+
 
 def of(study: Study) -> QuerySet[Rewrite]:
     return Rewrite.objects.filter(attempt__round__study=study, attempt__excluded=False)
 
 
 def send(study: Study, count: int) -> int:
-    """The study is locked. They are drawn at random, and one that a verifier has been served stays."""
-    flipped = of(study).filter(flipped=True).select_related("attempt__item__medium", "item")
+    """The study is locked. Verifiers get that many, drawn at random. Answers to any others are kept."""
+    flipped = of(study).filter(flipped=True).select_related("attempt__item__medium")
     drawn = sorted(
-        flipped, key=lambda each: lot(study.settings.seed, "verify", (each.attempt_id, each.method))
+        flipped,
+        key=lambda each: (
+            not each.item_id,
+            lot(study.settings.seed, "verify", (each.attempt_id, each.method)),
+        ),
     )
-    room = count - sum(each.item is not None for each in drawn)
-    for rewrite in reversed(drawn):
-        if room < 0 and rewrite.item and items.is_unseen(rewrite.item):
-            items.delete(rewrite.item)
-            room += 1
-    for rewrite in [each for each in drawn if each.item_id is None][: max(0, room)]:
-        medium, stage = rewrite.attempt.item.medium, study.stage_named(VERIFY)
-        data = {"image": medium.url, "question": rewrite.question}
-        rewrite.item = items.create_item(
-            stage, rounds.no_round(study), medium, data, settings_of(study).verifiers
-        )
-        rewrite.save(update_fields=["item"])
-        items.bar(rewrite.attempt.annotator_id, rewrite.item.pk)
-    return of(study).filter(item__isnull=False).count()
+    for place, rewrite in enumerate(drawn):
+        if rewrite.item_id is None and place < count:
+            _open(study, rewrite)
+        elif rewrite.item_id and rewrite.withdrawn != (withdrawn := place >= count):
+            Rewrite.objects.filter(pk=rewrite.pk).update(withdrawn=withdrawn)
+            settle(item := items.lock_item(rewrite.item_id))
+            items.note_settled(item)
+    return min(count, len(drawn))
+
+
+def _open(study: Study, rewrite: Rewrite) -> None:
+    medium, stage = rewrite.attempt.item.medium, study.stage_named(VERIFY)
+    data, slots = {"image": medium.url, "question": rewrite.question}, settings_of(study).verifiers
+    rewrite.item = items.create_item(
+        stage, rounds.no_round(study), medium, data, slots, _AFTER_ROUNDS + medium.number
+    )
+    rewrite.save(update_fields=["item"])
+    items.bar(rewrite.attempt.annotator_id, rewrite.item.pk)
 
 
 def settle(item: Item) -> None:
-    if item.rewrite.attempt.excluded:
+    if item.rewrite.withdrawn or item.rewrite.attempt.excluded:
         items.close_slots(item.slots.all())
     else:
-        verifiers.ask_for_the_rest(
-            item, *verifiers.answers_of(item.votes.order_by("pk"), settings_of(item.stage.study))
-        )
+        votes = item.votes.order_by("pk")
+        verifiers.ask_for_the_rest(item, *verifiers.answers_of(votes, settings_of(item.stage.study)))
 
 
 def records(study: Study, task_id: int | None = None) -> list[dict[str, Any]]:

@@ -18,7 +18,7 @@ _BOXES: dict[str, Any] = dict.fromkeys(TYPES, (Literal["yes"] | None, None))
 
 class Typing(StageRules):
     name = TYPES_STAGE
-    position = 0
+    position = 2
     apart = True
     label_config = label_config("adversarial_types")
     template = "adversarial/types"

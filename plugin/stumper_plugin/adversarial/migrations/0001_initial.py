@@ -322,6 +322,7 @@ class Migration(migrations.Migration):
                 ("question", models.TextField()),
                 ("model_answer", models.TextField(blank=True)),
                 ("flipped", models.BooleanField()),
+                ("withdrawn", models.BooleanField(default=False)),
                 (
                     "attempt",
                     models.ForeignKey(
