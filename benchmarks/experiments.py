@@ -21,7 +21,7 @@ from PIL import Image, ImageEnhance
 
 from stumper._demo.modality import CLIPS
 from stumper._formats.base_data import read_base_data
-from stumper._rules.keeping import gives_away
+from stumper._rules.keeping import gives_away, is_foreseen
 from tests.helpers import annotation, dump
 from tests.server.authors import lines, ready
 from tests.server.harness import Server
@@ -117,6 +117,16 @@ def clips(server, out):
         writer.submit(task, draft={"number": 3})
     print(f"a try: {median(first):.1f} s at first, then {median(later):.1f} s; most {max(first + later):.1f}")
     study.simulate()
+    study.export(out / "report")
+    tries = [
+        each for row in lines(out / "report/written.jsonl") for each in row["tries"] if not each["is_edit"]
+    ]
+    alarms = {
+        name: sum(bool(each[name]) for each in tries)
+        for name in ("model_calls_out", "forests_call_out", "called_out")
+    }
+    halfway = sum(max(each["forests"].values()) >= 0.5 for each in tries)
+    print(f"of {len(tries)} made-up drafts: {alarms}; a forest at 50% or more: {halfway}")
     study.report(out / "report")
     show(out / "report", "yield", "accuracy")
 
@@ -133,7 +143,7 @@ def _called_out(folder):
             row, name = own[label["id"]], label["modality"]
             said = {
                 "model": gives_away(row["probabilities"][name], row["answer"]),
-                "forests": label["solvable"] == "1",
+                "forests": is_foreseen(float(label["probability"])),
             }
             said |= {"either": any(said.values()), "all": True}
             counts.update((name in made_for[label["id"]], who) for who, flag in said.items() if flag)

@@ -20,6 +20,11 @@ def gives_away(probabilities: Sequence[float], gold: int) -> bool:
     return probabilities[gold] >= (1 + 1 / len(probabilities)) / 2
 
 
+def is_foreseen(chance: float) -> bool:
+    """For a forest. It has seen few questions that nothing solves alone, and gives those about a half."""
+    return gives_away([1 - chance, chance], 1)
+
+
 class Judgement(NamedTuple):
     outcome: Literal["pending", "kept", "dropped", "undecided"]
     # The single modalities that solve it, and whether the whole clip does not.

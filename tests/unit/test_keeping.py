@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stumper import InputError
-from stumper._rules.keeping import Audition, gives_away, judge
+from stumper._rules.keeping import Audition, gives_away, is_foreseen, judge
 from stumper._rules.solvable import Poll
 from stumper._rules.verdicts import Standing
 from stumper._settings import parse_settings
@@ -61,7 +61,7 @@ def test_a_writer_qualifies_with_six_of_ten_and_is_told_as_soon_as_that_is_certa
 
 def test_the_model_calls_out_only_what_it_is_sure_of():
     assert [gives_away([each, *[(1 - each) / 4] * 4], 0) for each in (0.5, 0.6)] == [False, True]
-    assert [gives_away([1 - each, each], 1) for each in (0.7, 0.8)] == [False, True]
+    assert [is_foreseen(each) for each in (0.7, 0.8)] == [False, True]
 
 
 def test_the_bar_for_writers_follows_the_number_of_their_questions():

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from stumper import InputError
 from stumper._instances import MAX_OPTIONS
-from stumper._rules.keeping import gives_away
+from stumper._rules.keeping import gives_away, is_foreseen
 from stumper._rules.repeats import question_key
 from stumper._rules.sampling import lot
 from stumper_plugin import backend
@@ -51,7 +51,7 @@ def describe(draft: Draft) -> dict[str, Any]:
     by_model = [
         name for name in shown if "+" not in name and gives_away(draft.probabilities[name], draft.answer)
     ]
-    by_forests = [name for name, chance in draft.predicted.items() if chance >= 0.5]
+    by_forests = [name for name, chance in draft.predicted.items() if is_foreseen(chance)]
     return {
         **{name: getattr(draft, name) for name in ("number", "question", "right", "distractors", "is_edit")},
         "model": chances,
