@@ -1,7 +1,7 @@
 """Makes the home that later releases must open: `python -m scripts.make_stored_home tests/stored/N.tar.xz`.
 
 Run it once for each release that changes what is stored, and never replace a released one.
-It holds a tiny model with random weights, simulated annotators, and keys that are good for nothing else.
+It holds tiny models with random weights, simulated annotators, and keys that are good for nothing else.
 """
 
 import shutil
@@ -19,7 +19,9 @@ from tests.server.harness import Server
 from tests.server.people import settled
 from tests.server.rounds import FACTS, SETTINGS, material, trained
 from tests.server.stored import MODEL, variables
-from tests.server.viewers import cut, with_forests, write_data_set
+from tests.server.viewers import cut, question, with_forests, write_data_set
+
+JOINT = "tiny/joint"
 
 
 def fill(server, scratch):
@@ -41,7 +43,17 @@ def fill(server, scratch):
         return study
 
     clips = with_forests(server, modality_study, scratch, ["text"])
-    return (pictures, clips), {
+    pictures.experiments.types(wait=True)
+    pictures.experiments.outside("outside", **files, images=images, wait=True)
+
+    settings = {"modalities": ["image", "text"], "frames": 1, "model": "joint", "encoders": {"joint": JOINT}}
+    scenes = server.client.create({"name": "scenes", "kind": "modality", **settings})
+    scenes.add(write_data_set(scratch / "scenes", list(map(question, range(3)))))
+    settings = {"to_write": 2, "qualifying_questions": 0, "votes": 3, "rehearsal": True}
+    hard = server.client.create({"name": "hard", "kind": "multimodal", "source": "scenes", **settings})
+    assert hard.simulate()["finished"]
+    return (pictures, clips, scenes, hard), {
+        "experiments": pictures._api.get(pictures._path + "experiments/"),
         "writer": writer["link"].removeprefix(server.url),
         "model": pictures.versions()[-1]["name"],
         "forests": clips.status()["forests"]["version"],
@@ -53,6 +65,7 @@ def main(target):
         kept, scratch = Path(name, "kept"), Path(name, "scratch")
         (home := kept / "home").mkdir(parents=True)
         tiny_models.as_downloaded(tiny_models.blip(scratch / "model", blind=True), MODEL, kept / "hub")
+        tiny_models.as_downloaded(tiny_models.smolvlm(scratch / "joint"), JOINT, kept / "hub")
         keys = {"secret_key": "for-tests-only-" * 4, "backend_secret": "for-tests-only", "database_url": ""}
         write_private(home / "secrets.json", keys)
         with Server(home, **variables(kept)) as server:

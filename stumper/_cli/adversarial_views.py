@@ -29,6 +29,16 @@ def nothing_added(result: Result) -> str:
     return "" if result["added"] + result["duplicates"] else "no readable image was found"
 
 
+def _slots(by_stage: Result) -> None:
+    table(
+        ["Stage", "Open", "In progress", "Done", "Closed"],
+        [
+            (name, each["open"], each["leased"], each["done"], each["closed"])
+            for name, each in by_stage.items()
+        ],
+    )
+
+
 def status(study: Result, annotators: str) -> None:
     waiting = f" ({study['images_waiting']} waiting for the next round)" * bool(study["images_waiting"])
     out.print(f"Images: {study['images']}{waiting}. {annotators}")
@@ -38,16 +48,13 @@ def status(study: Result, annotators: str) -> None:
         out.print("Start with `stumper add`.")
     for round in study["rounds"]:
         out.print(f"Round {round['number']}, {'finished' if round['finished'] else 'running'}")
-        table(
-            ["Stage", "Open", "In progress", "Done", "Closed"],
-            [
-                (name, slots["open"], slots["leased"], slots["done"], slots["closed"])
-                for name, slots in round["slots"].items()
-            ],
-        )
+        _slots(round["slots"])
         out.print(
             "Questions: " + ", ".join(f"{count} {name}" for name, count in round["questions"].items()) + "."
         )
+    if apart := {name: slots for name, slots in study["experiment_slots"].items() if any(slots.values())}:
+        out.print("Experiments")
+        _slots(apart)
     out.print(
         "Live: " + ", ".join(f"version {each['number']} ({each['name']})" for each in study["live_versions"])
     )

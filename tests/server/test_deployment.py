@@ -66,6 +66,7 @@ def opened(tmp_path_factory):
     with Server(folder / "home", **stored.variables(folder)) as server:
         for study in server.client.studies():
             study.export(folder / "again" / study.name)
+        experiments = server.client._api.get("studies/pictures/experiments/")
         writer = Browser(server.url + facts["writer"])
         answer = writer.ask(writer.next_task(), FACTS[0][0])["attempts"][0]["model_answer"]
         [asked] = [
@@ -100,6 +101,7 @@ def test_a_stored_home_opens_whole(opened):
     was, now = (stored.contents(opened.folder / each) for each in ("exports", "again"))
     assert len(was) > 40
     assert now == was
+    assert opened.experiments == opened.facts["experiments"]
     # The version has learnt this answer, and the base model gives another.
     assert (opened.asked["model"], opened.answer) == (opened.facts["model"], FACTS[0][1])
     assert opened.reviewed["stumper"]["version"] == opened.facts["forests"]

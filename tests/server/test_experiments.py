@@ -27,7 +27,7 @@ def test_question_types_are_model_labelled_until_a_person_confirms_them(server, 
         stump(study, writer, text)
         verifier.answer(verifier.next_task(), "a kite", "yes")
     before = settled(study)["rounds"]
-    assert "confirms them: 3." in server.cli("experiment", "types", study.name, "--wait").stdout
+    assert "Questions sampled: 3." in server.cli("experiment", "types", study.name, "--wait").stdout
     guessed = reported(study, tmp_path, "question_types_by_question")
     assert [(row["types"].split()[0], row["labelled_by"]) for row in guessed[:2]] == [
         ("counting", "model"),
@@ -101,7 +101,7 @@ def test_rewrites_attack_what_the_model_got_right_and_verifiers_judge_them(
     before = exported(study, tmp_path / "export")
     assert (
         study.experiments.attack(verify=2, wait=True)["outcomes"][-1]["detail"]
-        == "Rewrites with verifiers: 2."
+        == "Rewrites given to verifiers: 2."
     )
     rewrites = reported(study, tmp_path, "rewrites")
     assert {row["method"] for row in rewrites} == {"rules", "synonyms"}
@@ -117,7 +117,7 @@ def test_rewrites_attack_what_the_model_got_right_and_verifiers_judge_them(
         row["model_answer"] for row in rewrites
     ]
 
-    assert writer.next_task() is None
+    assert (writer.next_task(), study.status()["experiment_slots"]["verify"]["open"]) == (None, 4)
     kept = None
     for verifier in people(study, 2):
         while task := verifier.next_task():

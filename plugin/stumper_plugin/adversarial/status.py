@@ -18,20 +18,15 @@ _FRONT = 450
 
 def overview(study: Study) -> dict[str, Any]:
     short = {stage.name: _people_short(stage) for stage in study.round_stages}
-    way_out = "close the stage with `stumper advance`"
-    if (
-        short[VERIFY]
-        and Slot.objects.filter(
-            round__study=study, round__number=0, stage__name=VERIFY, state=Slot.State.OPEN
-        ).exists()
-    ):
+    apart, way_out = _experiment_slots(study), "close the stage with `stumper advance`"
+    if apart[VERIFY]["open"]:
         way_out += ", and the rewrites with `stumper experiment attack --verify 0`"
     warnings = [
         f"Too few people to {name}: invite at least {people} more, or {way_out}."
         for name, people in short.items()
         if people
     ]
-    if items.any_slot([study.stage_named(TYPES_STAGE)], Slot.State.OPEN):
+    if apart[TYPES_STAGE]["open"]:
         warnings += _typing_warnings(study)
     waiting = next_round(study)
     # Asking about a model loads it, which a study that stands still does not need.
@@ -43,9 +38,18 @@ def overview(study: Study) -> dict[str, Any]:
         "next_round": waiting and waiting._asdict(),
         "base_questions": study.base_questions.count(),
         "live_versions": list(versions.numbered(study).filter(live=True).values("number", "name")),
+        "experiment_slots": apart,
         "people_needed": short,
         "warnings": warnings,
     }
+
+
+def _experiment_slots(study: Study) -> dict[str, dict[str, int]]:
+    found = {name: dict.fromkeys(Slot.State.values, 0) for name in (VERIFY, TYPES_STAGE)}
+    if apart := study.rounds.filter(number=0).first():
+        for name, state, count in apart.slots.values_list("stage__name", "state").annotate(count=Count("*")):
+            found[name][state] = count
+    return found
 
 
 def _typing_warnings(study: Study) -> list[str]:

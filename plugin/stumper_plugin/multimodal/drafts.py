@@ -28,8 +28,11 @@ class DraftForm(Form):
 
     @model_validator(mode="after")
     def _all_differ(self) -> Self:
-        if len({question_key(each) for each in (self.right, *self.distractors)}) <= len(self.distractors):
-            raise InputError("Two of your options are the same. Make each one different.")
+        seen: dict[str, str] = {}
+        for each in (self.right, *self.distractors):
+            if (key := question_key(each)) in seen:
+                raise InputError(f'"{seen[key]}" and "{each}" are the same. Make each option different.')
+            seen[key] = each
         return self
 
 
@@ -41,7 +44,9 @@ def progress(lease: Lease) -> dict[str, Any]:
     drafts = own_drafts(lease)
     return {
         "tries_left": settings_of(lease.annotator.study).tries - len(drafts),
-        "drafts": list(map(describe, drafts)),
+        "drafts": [
+            describe(each) | {"is_unchanged": is_unchanged(lease.item.scene, each)} for each in drafts
+        ],
     }
 
 
@@ -66,6 +71,12 @@ def is_edit(scene: Scene, sent: DraftForm) -> bool:
     instance = scene.instance
     theirs = instance.question, instance.options[instance.gold]
     return list(map(question_key, (sent.question, sent.right))) == list(map(question_key, theirs))
+
+
+def is_unchanged(scene: Scene, draft: Draft) -> bool:
+    return draft.is_edit and {*map(question_key, draft.options)} <= {
+        *map(question_key, scene.instance.options)
+    }
 
 
 def check(annotator: Annotator, task_id: int, sent: DraftForm) -> dict[str, Any]:

@@ -82,7 +82,7 @@ def record(job: Job, plan: Plan, results: list[Result]) -> list[dict[str, Any]]:
         )
     if (count := Wanted(**job.options).verify) is not None:
         outcomes.append(
-            {"outcome": "done", "detail": f"Rewrites with verifiers: {rewrites.send(job.study, count)}."}
+            {"outcome": "done", "detail": f"Rewrites given to verifiers: {rewrites.send(job.study, count)}."}
         )
     return outcomes or [
         {"outcome": "nothing_new", "detail": "Those questions have all been attacked already."}

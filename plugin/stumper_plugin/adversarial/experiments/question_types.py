@@ -67,9 +67,8 @@ def record(job: Job, plan: Plan, results: list[Result]) -> list[dict[str, Any]]:
             stage, apart, medium, {"image": medium.url, "question": attempt.question}, 1, rank
         )
         _predict(TypedQuestion(attempt=attempt, item=item), guess, plan.notes["version"])
-    own = TypedQuestion.objects.filter(attempt__in=_confirmed(study))
-    waiting = own.filter(item__settled=False).count()
-    detail = f"Questions with types: {own.count()}. Model-labelled until a person confirms them: {waiting}."
+    count = TypedQuestion.objects.filter(attempt__in=_confirmed(study)).count()
+    detail = f"Questions sampled: {count}. Their types are model-labelled until a person checks them."
     return [{"outcome": "done", "detail": detail}]
 
 

@@ -1,6 +1,6 @@
 /**
  * @typedef {{
- *   number: number, question: string, right: string, distractors: string[],
+ *   number: number, question: string, right: string, distractors: string[], is_unchanged: boolean,
  *   model: Record<string, number>, forests: Record<string, number>,
  *   model_calls_out: string[], forests_call_out: string[], called_out: string[],
  * }} Draft

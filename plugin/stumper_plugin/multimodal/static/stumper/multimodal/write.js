@@ -25,6 +25,7 @@ export const nextTask = stream((panel) => {
 
   function fill(from) {
     boxes.forEach((box, place) => (box.value = textsOf(from)[place] ?? ""));
+    panel.say("");
     panel.saveDraft();
     refresh();
   }
@@ -34,16 +35,22 @@ export const nextTask = stream((panel) => {
     const [asked, outcome] = entry.querySelectorAll("p");
     asked.textContent = `${draft.question} (${textsOf(draft).slice(1).join(" / ")})`;
     outcome.textContent = verdict(panel, draft);
-    entry.querySelector("button").addEventListener("click", () => fill(draft));
+    entry.querySelector("button").addEventListener("click", () => {
+      fill(draft);
+      panel.part("feedback").focus();
+    });
     return entry;
   }
 
   function refresh() {
     const draft = checked();
     panel.part("tries").textContent = `${progress.tries_left} ${progress.tries_left === 1 ? "try" : "tries"} left`;
-    panel.part("offer").hidden = !original || progress.drafts.length > 0 || typed()[0] === original.question;
-    panel.part("check").hidden = Boolean(draft);
-    panel.part("feedback").hidden = panel.part("submit").hidden = !draft;
+    panel.part("offer").hidden = !original || typed().some(Boolean);
+    panel.part("check").hidden = Boolean(draft) || !progress.tries_left;
+    panel.part("feedback").hidden = !draft;
+    panel.part("submit").hidden = !draft || draft.is_unchanged;
+    panel.part("unchanged").hidden = !draft?.is_unchanged;
+    panel.part("no-tries").hidden = Boolean(draft || progress.tries_left);
     if (draft) {
       showFeedback(panel, draft);
       panel.part("submit").textContent = draft.called_out.length ? "Submit anyway" : "Submit";
@@ -84,18 +91,21 @@ export const nextTask = stream((panel) => {
     fill(original);
     boxes[2].focus();
   });
-  boxes[0].addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.isComposing) return;
-    event.preventDefault();
-    form.requestSubmit();
-  });
+  // A check costs a try, so Enter asks for one only from the last box.
+  boxes.slice(0, -1).forEach((box, place) =>
+    box.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" || event.isComposing) return;
+      event.preventDefault();
+      boxes[place + 1].focus();
+    }),
+  );
   form.addEventListener("input", refresh);
   form.addEventListener("submit", () => {
     const empty = boxes.find((box) => !box.value.trim());
-    // Enter walks through the form.
-    if (empty && (empty === document.activeElement || !boxes.includes(document.activeElement))) panel.say("Fill in every box first.");
-    if (empty) empty.focus();
-    else if (!checked()) panel.run(check);
+    if (empty) {
+      panel.say("Fill in every box first.");
+      empty.focus();
+    } else if (!checked()) panel.run(check);
   });
   panel.part("submit").addEventListener("click", () => panel.run(() => panel.submit({ draft: { number: checked().number } })));
 });
