@@ -146,6 +146,10 @@ class Kind(ABC):
         """What a person is told beside their tasks and earnings."""
         return []
 
+    def why_waiting(self, annotator: Annotator) -> str:
+        """What a person with no task is told, if there is more to it than a lack of work."""
+        return ""
+
     def train(self, study: Study) -> Job:
         """Queues the training that a manager asks for."""
         raise Refused(

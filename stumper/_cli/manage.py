@@ -1,4 +1,5 @@
 import sys
+import time
 from pathlib import Path
 from typing import Annotated
 
@@ -30,12 +31,20 @@ def create(
     loading = "Loading the study's models (a download the first time)"
     with step(err, "Creating the study" if settings.kind == "modality" else loading):
         study = client.create(file)
-    following = "invite --role write" if settings.kind == "multimodal" else "add"
-    show(
-        study.settings,
-        as_json,
-        lambda _: output.out.print(f"The study {study.name} is ready for `stumper {following}`."),
-    )
+    show(study.settings, as_json, lambda _: _created(study))
+
+
+def _created(study: "stumper.Study") -> None:
+    if study.settings["kind"] != "multimodal":
+        return output.out.print(f"The study {study.name} is ready for `stumper add`.")
+    # The sweep draws its scenes within a second or so.
+    for _ in range(20):
+        if not (found := study.status())["updating"]:
+            break
+        time.sleep(0.5)
+    for warning in found["warnings"] if found["scenes_lacking"] else ():
+        output.out.print(warning, style="yellow")
+    return output.out.print(f"The study {study.name} is defined. Next: `stumper invite --role write`.")
 
 
 def add(

@@ -168,6 +168,8 @@ def instance(found: Result) -> None:
     words = {True: "solvable", False: "unsolvable", None: "pending"}
     outcomes = [each["filtered"] or words[each["solvable"]] for each in labels.values()]
     table(["", "", "Option", *labels], [*rows, ["", "", "", *outcomes]])
+    if "outcome" in found:
+        out.print(f"The question is {found['outcome']}.")
 
 
 def export(result: Result) -> None:

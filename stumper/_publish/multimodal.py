@@ -35,9 +35,9 @@ def read(api: Api, study: str, settings: Row, status: Row, media: bool) -> Data:
     def facts() -> list[str]:
         counts = status["questions"]
         return [
-            f"Of {sum(counts.values()):,} questions that were written, {counts['kept']:,} were kept and "
-            f"{counts['dropped']:,} dropped. Qualifying questions are left out.",
-            f"{sum(edits):,} of those kept are questions of an earlier data set with other wrong options. "
+            f"Questions written: {sum(counts.values()):,}. Kept: {counts['kept']:,}. "
+            f"Dropped: {counts['dropped']:,}. Qualifying questions are left out.",
+            f"Of those kept, questions of an earlier data set with other wrong options: {sum(edits):,}. "
             "Whoever has that data set can look up their answers.",
             "Writers revised their questions against a masked model, which lowers its accuracy on them.",
             "A question was kept if people with all modalities solved it, and people with any one did not.",

@@ -18,7 +18,7 @@ def write(
 ) -> Row:
     written, total = [], sum([*status["questions"].values(), *status["to_qualify"].values()])
     for record in api.pages(study + "records/"):
-        written.append(as_instance(record))
+        written.append((one := as_instance(record)) | {"simulated": is_simulated(one)})
         progress(len(written), total)
     kept = [each for each in written if each["outcome"] == "kept"]
     files = {
@@ -44,7 +44,7 @@ def as_tvqa(written: Row) -> Row:
         **{f"a{place}": text for place, text in enumerate(written["options"])},
         "answer_idx": written["answer"],
         "show_name": written["columns"].get("show_name", ""),
-        "simulated": is_simulated(written),
+        "simulated": written["simulated"],
     }
 
 

@@ -62,8 +62,8 @@ def test_in_chromium_the_real_model_calls_a_question_out_and_the_revised_one_is_
     expect(page.locator("[data-mask=text] .called-out")).to_be_visible()
     expect(page.locator("[data-mask=image] .called-out")).to_have_count(0)
     look(page, "multimodal-called-out")
-    part(page, "submit").click()
-    expect(part(page, "message")).to_contain_text("Change at least one wrong option")
+    expect(part(page, "unchanged")).to_be_visible()
+    expect(part(page, "submit")).to_be_hidden()
 
     revised = [
         "Who is on screen when the words 'searching for someone' are said?",
@@ -77,13 +77,15 @@ def test_in_chromium_the_real_model_calls_a_question_out_and_the_revised_one_is_
     expect(part(page, "submit")).to_be_hidden()
     page.reload()
     page.get_by_label("Right answer").press("Enter")
+    expect(page.get_by_label("Wrong option 1")).to_be_focused()
+    page.get_by_label("Wrong option 4").press("Enter")
     expect(part(page, "tries")).to_have_text("8 tries left")
     expect(page.locator("[data-mask=text] .called-out")).to_have_count(0)
     expect(part(page, "history")).to_contain_text(MARKUP)
     look(page, "multimodal-revised")
     part(page, "submit").click()
     expect(page.get_by_role("heading", name="No work is left")).to_be_visible()
-    assert [each for each in page.faults if "422" not in each] == []
+    assert page.faults == []
 
     assert study.simulate()["finished"]
     assert study.export(tmp_path / "out")["questions"] == 1
@@ -181,7 +183,7 @@ def test_writers_qualify_by_their_first_questions_which_stay_out_of_the_data(ser
     for _ in range(3):
         write(study, good)
     assert good.next_task() is None
-    assert "Being checked by other people: 3" in good.http.get("/stumper/work").text
+    assert "Other people are checking your questions" in good.http.get("/stumper/work").text
     groups.keep()
     groups.vote()
     assert good.next_task() is None
@@ -312,6 +314,8 @@ def test_the_forests_and_the_fine_tuned_half_give_the_feedback_that_the_map_has(
             expected = {name: each[0] for name, each in theirs["probabilities"].items()}
             assert draft["model"] == pytest.approx(expected, abs=1e-4)
             assert (draft["is_edit"], draft["forests_call_out"]) == (True, ["text"])
+            with refused(422, "unchanged"):
+                writer.submit(task, draft={"number": 1})
         last = writer.draft(task, "Question 1?", "right", OPTIONS[1:4] + ["wrong 5"])["drafts"][-1]  # noqa: RUF005
         assert (list(last["forests"]), last["forests_call_out"]) == (["text"], [])
         writer.submit(task, draft={"number": last["number"]})
@@ -367,7 +371,7 @@ def test_a_source_that_cannot_serve_is_named(server, modality_study, small_encod
     with pytest.raises(InputError, match=f"frames is taken from {source.name}, where it is 1"):
         create(source.name, frames=9)
     study = create(source.name, to_write=2)
-    assert "2 too few questions" in " ".join(ready(study)["warnings"])
+    assert "has scenes for 2 questions fewer" in " ".join(ready(study)["warnings"])
     with pytest.raises(InputError, match="takes its scenes from"):
         study.add(tmp_path)
     with server.paused("models"):

@@ -76,6 +76,7 @@ def work(request: AnnotatorRequest) -> HttpResponse:
         request,
         "completed" if annotator.away and page == "finished" else page,
         progress=earnings.progress(annotator),
+        why=page == "waiting" and kind_of(study.settings).why_waiting(annotator),
         visit=visit,
         return_url=visit and visits.return_url(visit),
     )

@@ -36,12 +36,18 @@ def may_write(annotator: Annotator) -> bool:
 
 
 def progress(annotator: Annotator) -> list[str]:
-    if (found := running(annotator)) is None:
+    if (found := running(annotator)) is None or found.failed:
         return []
     return [
         f"To qualify, {found.needed} of your first {found.size} questions must be kept. "
         f"Kept: {found.kept}. Not kept: {found.dropped}. Being checked by other people: {found.pending}"
     ]
+
+
+def why_waiting(annotator: Annotator) -> str:
+    if (found := running(annotator)) is None or found.has_room:
+        return ""
+    return f"Other people are checking your questions. You can go on once {found.needed} of them are kept."
 
 
 def conclude(study: Study) -> None:

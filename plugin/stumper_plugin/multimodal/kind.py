@@ -46,8 +46,7 @@ class Multimodal(Grouped):
 
     def on_update(self, study: Study, changed: set[str]) -> None:
         short = settings_of(study).to_write > questions.of(study).filter(qualifying=False).count()
-        if "to_write" in changed and short and study.rounds.exists():
-            # This opens the writing again, if a manager had closed it.
+        if "to_write" in changed and short and scenes.is_closed(study):
             ballots.running_round(study.stage_named(WRITE))
         scenes.look_again(study)
 
@@ -56,6 +55,9 @@ class Multimodal(Grouped):
 
     def progress(self, annotator: Annotator) -> list[str]:
         return auditions.progress(annotator)
+
+    def why_waiting(self, annotator: Annotator) -> str:
+        return auditions.why_waiting(annotator)
 
     def due(self, studies: QuerySet[Study]) -> QuerySet[Study]:
         return studies.filter(commission__due=True)

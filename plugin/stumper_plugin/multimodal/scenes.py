@@ -38,9 +38,13 @@ def is_given_up(item: Item) -> bool:
     return len(skipped) >= _MOST_SKIPS or (bool(skipped) and not others.exists())
 
 
+def is_closed(study: Study) -> bool:
+    return bool((last := study.rounds.order_by("number").last()) and last.closed_stages)
+
+
 def supply(study: Study) -> int:
     """Keeps a scene open for each question that is still to be written. Returns how many the source lacks."""
-    if (last := study.rounds.order_by("number").last()) and last.closed_stages:
+    if is_closed(study):
         return 0
     stage, live = study.stage_named(WRITE), Q(item__slots__state__in=Slot.LIVE)
     # One query, so that a scene whose question comes in just now is counted once.

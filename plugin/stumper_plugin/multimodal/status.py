@@ -60,8 +60,9 @@ def _warnings(study: Study, found: dict[str, Any]) -> list[str]:
     said, source = [], found["source"]
     if found["scenes_lacking"]:
         said.append(
-            f"{source} has {found['scenes_lacking']} too few questions with a gold answer and every modality "
-            "to take scenes from. `stumper extend` sends it further clips; then run `stumper create` again."
+            f"{source} has scenes for {found['scenes_lacking']} questions fewer than are wanted. "
+            "A scene needs a gold answer and every modality. Send it more with `stumper add` or "
+            "`stumper extend`, and run `stumper create` again."
         )
     options, theirs = settings_of(study).options, study.scenes.values_list("instance__options", flat=True)
     if (usual := mode(map(len, theirs[:100] or [range(options)]))) != options:

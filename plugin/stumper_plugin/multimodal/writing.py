@@ -3,7 +3,6 @@
 from typing import Any
 
 from stumper._rules.modalities import VERBS, Subset
-from stumper._rules.repeats import question_key
 from stumper_plugin import backend
 from stumper_plugin.annotator.typed import Form
 from stumper_plugin.errors import Refused
@@ -68,9 +67,7 @@ class Writing(StageRules):
         scene, tried = lease.item.scene, drafts.own_drafts(lease)
         if (draft := next((each for each in tried if each.number == vote.data["draft"]), None)) is None:
             raise Refused(409, "stale", "Check your question with the model before you submit it.")
-        if draft.is_edit and {*map(question_key, draft.options)} <= {
-            *map(question_key, scene.instance.options)
-        }:
+        if drafts.is_unchanged(scene, draft):
             raise Refused(
                 422, "unchanged", "That is the original question. Change at least one wrong option."
             )
