@@ -117,6 +117,7 @@ def test_the_real_joint_model_looks_and_reads(smolvlm, asked):
         assert found[row.answer] > max(0.5, blind[row.answer])
 
 
+@pytest.mark.long
 def test_the_default_model_answers_the_reference_clips(reference):
     settings = recipe(frames=3)
     model, asked = load(settings), questions_in(reference / "clips", settings)

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 import stumper
 from stumper import InputError
+from tests import tiny_models
 from tests.helpers import annotation, dump, table
 from tests.server.pages import MARKUP, as_manager, look, open_task, part
 from tests.server.people import exported, people, settled, stump
@@ -40,7 +41,7 @@ def test_question_types_are_model_labelled_until_a_person_confirms_them(server, 
         None,
     )
 
-    assert "No work is left" not in writer.http.get("/stumper/work").text
+    assert "This round is complete" in writer.http.get("/stumper/work").text
 
     page = visit(study.invite(names=["kim"], role="types")[0]["link"])
     expect(page.get_by_text("Model-labelled")).to_be_visible()
@@ -84,16 +85,16 @@ def test_question_types_are_model_labelled_until_a_person_confirms_them(server, 
     ] * 2
 
 
-def test_rewrites_attack_what_the_model_got_right_and_verifiers_judge_them(
-    each_server, new_study, tiny_blip, tmp_path
-):
+def test_rewrites_attack_what_the_model_got_right_and_verifiers_judge_them(each_server, new_study, tmp_path):
+    # Its answers follow from the wording alone.
+    tiny_blip = tiny_models.blip(tmp_path / "blind", blind=True)
     study = new_study(each_server, images=2, models=[tiny_blip], writers=1, verifiers=2, tries=3)
     with pytest.raises(InputError, match="nothing to rewrite"):
         study.experiments.attack()
     [writer], accepted = people(study, 1), {}
-    for prefix in ("what color is", "what is"):
+    for _ in range(2):
         task = writer.next_task()
-        for number, text in enumerate((f"{prefix} it ?", f"{prefix} the red car ?", "Erasable many ?"), 1):
+        for number, text in enumerate(("is it red color ?", "what is it ?", "how many ?"), 1):
             accepted[text] = writer.ask(task, text)["attempts"][-1]["model_answer"]
             writer.judge(task, number, "correct" if number < 3 else "unsure")
         writer.submit(task)
@@ -146,7 +147,7 @@ def test_rewrites_attack_what_the_model_got_right_and_verifiers_judge_them(
     study.annotator("annotator-1").erase()
     settled(study)
     assert (people(study, 1)[0].next_task(), reported(study, tmp_path, "rewrites")) == (None, [])
-    assert "the red car" not in each_server.everything()
+    assert "is it red colo" not in each_server.everything()
 
 
 def test_options_are_trained_beside_the_plain_version_and_any_version_is_scored_on_an_outside_set(

@@ -277,7 +277,7 @@ def test_just_as_many_scenes_are_open_as_questions_are_still_wanted(server, writ
         sources.with_name("away").rename(sources)
     assert study.status()["scenes_lacking"] == 0
     assert study.retry() == ["Scenes whose media could not be cut: 1."]
-    assert open_scenes() == 3
+    assert open_scenes(to_write=4) == 3
     assert skipped["id"] not in [write(study, writer)["id"] for _ in range(3)]
 
 
