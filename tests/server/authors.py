@@ -27,8 +27,8 @@ def write(study, writer, question="What is it?", right="a kite"):
 class Groups:
     """One simulated person in each group. The study needs `votes: 1`."""
 
-    def __init__(self, study):
-        self.study = study
+    def __init__(self, study, right="a kite", wrong="a cat"):
+        self.study, self.right, self.wrong = study, right, wrong
         names = [name for name in ready(study)["rounds"][-1]["slots"] if name != "write"]
         self.people = {name: viewers(study, 1, name)[0] for name in names}
         self.whole = names[-1]
@@ -37,7 +37,7 @@ class Groups:
         """On the next question, which those groups solve. The whole clip comes last."""
         for name, person in self.people.items():
             if task := person.next_task():
-                person.choose(task, "a kite" if name in solving else "a cat")
+                person.choose(task, self.right if name in solving else self.wrong)
                 ready(self.study)
 
     def keep(self):

@@ -49,7 +49,7 @@ def test_in_chromium_the_real_model_calls_a_question_out_and_the_revised_one_is_
     source.add(tmp_path / "film", *(reference / "clips").glob("sintel*"))
     cut(source)
     vote(source, viewers(source, 1, "read")[0], "the gatekeepers'")
-    study = writing_study(server, source=source, votes=5, seed=1)
+    study = writing_study(server, source=source)
     page = visit(study.invite(role="write")[0]["link"])
     expect(part(page, "easy-by")).to_have_text("Reading alone solves it.")
     page.wait_for_function("document.querySelector('video')?.videoWidth > 0")
@@ -87,7 +87,7 @@ def test_in_chromium_the_real_model_calls_a_question_out_and_the_revised_one_is_
     expect(page.get_by_role("heading", name="No work is left")).to_be_visible()
     assert page.faults == []
 
-    assert study.simulate()["finished"]
+    Groups(study, *revised[1:3]).keep()
     assert study.export(tmp_path / "out")["questions"] == 1
     assert stumper.check(tmp_path / "out/questions.jsonl") == {"kind": "tvqa", "records": 1, "problems": []}
     [kept], [written] = lines(tmp_path / "out/questions.jsonl"), lines(tmp_path / "out/written.jsonl")
@@ -337,7 +337,14 @@ def test_the_forests_and_the_fine_tuned_half_give_the_feedback_that_the_map_has(
 
 
 def test_the_example_rehearses_a_study_with_no_person(server, modality_study, small_encoders, tmp_path):
-    source = modality_study(server, 6, modalities=TWO, frames=1, encoders=small_encoders)
+    source = modality_study(
+        server,
+        [question(each, "clip") for each in range(14)],
+        modalities=TWO,
+        frames=1,
+        encoders=small_encoders,
+        sample_size=1,
+    )
     smaller = {"source": source.name, "to_write": 2, "qualifying_questions": 2, "qualifying_kept": 1}
     settings = yaml.safe_load((ROOT / "examples/multimodal.yaml").read_text()) | smaller
     command = [
