@@ -146,7 +146,8 @@ def test_rewrites_attack_what_the_model_got_right_and_verifiers_judge_them(each_
     assert people(study, 1)[0].next_task()["data"]["question"] in [row["question"] for row in rewrites]
     study.annotator("annotator-1").erase()
     settled(study)
-    assert (people(study, 1)[0].next_task(), reported(study, tmp_path, "rewrites")) == (None, [])
+    assert people(study, 1, "verify")[0].next_task() is None
+    assert reported(study, tmp_path, "rewrites") == []
     assert "is it red colo" not in each_server.everything()
 
 

@@ -14,8 +14,9 @@ from stumper._simulation.browser import Browser
 from tests.helpers import ROOT, dump, environment, eventually, table
 from tests.server.authors import WRONG, Groups, lines, ready, write
 from tests.server.pages import MARKUP, keep_picture, look, open_dashboard, open_tab, part, press
+from tests.server.paid import arrive, clip_checks, is_check, page_of, person, prolific_id
 from tests.server.people import at_once, refused
-from tests.server.viewers import OPTIONS, cut, question, viewers, vote, write_data_set
+from tests.server.viewers import OPTIONS, cut, question, viewers, vote, work_through, write_data_set
 
 TWO = ["image", "text"]
 
@@ -213,6 +214,28 @@ def test_writers_qualify_by_their_first_questions_which_stay_out_of_the_data(ser
     assert good.next_task() is None
     study.assign(looker, "write")
     assert "To qualify, 2 of your first 3" in groups.people["look"].next_task()["stumper"]["progress"][-1]
+
+
+def test_the_groups_qualify_on_checks_and_a_recruit_who_fails_at_writing_gets_the_code(
+    server, writing_study, tmp_path
+):
+    recruit = {"role": "write", "completion_code": "CDONE123"}
+    study = writing_study(
+        server, 2, to_write=1, qualifying_questions=1, recruit=recruit, quality={"review_tasks": 0}
+    )
+    assert study.checks.add(clip_checks(tmp_path / "checks", ["text"] * 3))["added"] == 3
+    writer = arrive(study.recruit()["link"], "kim")
+    assert not is_check(write(study, writer))
+
+    careless, careful = viewers(study, 2, "read")
+    assert all(map(is_check, work_through(study, careless, lambda task: "wrong 1")))
+    done = work_through(study, careful, lambda task: "right" if is_check(task) else "a kite")
+    assert list(map(is_check, done)) == [True, True, True, False]
+    ready(study)
+    assert [each["state"] for each in study.annotators()] == ["rejected", "rejected", "active"]
+    assert person(study, prolific_id("kim"))["reason"] == "needed 1 of 1 questions kept, and had 1 dropped"
+    assert "CDONE123" in page_of(writer)
+    assert study.export(tmp_path / "out")["written"] == 1
 
 
 def test_tries_are_counted_by_the_server_and_bad_ones_cost_nothing(server, writing_study):
