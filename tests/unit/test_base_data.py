@@ -18,7 +18,9 @@ def read(tmp_path):
 
 
 def test_a_question_is_joined_with_its_image_and_answers(read, tmp_path):
-    assert read() == read(image_id=None) == [(tmp_path / "COCO_007.png", "What is it?", ["a kite"])]
+    expected = (tmp_path / "COCO_007.png", "What is it?", ["a kite"], "1")
+    for [row] in (read(), read(image_id=None)):
+        assert (row.image, row.question, row.answers, row.id) == expected
 
 
 @pytest.mark.parametrize(
