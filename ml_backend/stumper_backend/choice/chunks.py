@@ -8,22 +8,11 @@ from typing import Any
 
 from stumper._core.formats.atomic import write_bytes
 from stumper._core.home import Home
-from stumper._core.models import wanted_device
 from stumper._kinds.clips.masking import Asked, ChunkPlan, Recipe
 from stumper_backend.choice.cutting import Cutter
-from stumper_backend.choice.fusion import Fusion
-from stumper_backend.choice.interface import ChoiceModel, Encoded, Progress
-from stumper_backend.choice.joint import Joint
-from stumper_backend.choice.own import OwnMaskedModel
+from stumper_backend.choice.interface import Encoded, Progress
+from stumper_backend.choice.loading import load
 from stumper_backend.choice.question import modalities_of
-from stumper_backend.models.device import choose_device
-
-
-def load(recipe: Recipe) -> ChoiceModel:
-    device = choose_device(wanted_device())
-    if recipe.model == "fusion":
-        return Fusion(recipe, device)
-    return Joint(recipe, device) if recipe.model == "joint" else OwnMaskedModel(recipe.model, device)
 
 
 class Bench:
@@ -57,7 +46,7 @@ class Bench:
         return {
             "id": asked.id,
             "model": half,
-            "probabilities": self.model.under_every_mask(encoded, weights),
+            "probabilities": self.model.under_every_mask([encoded], weights)[0],
             "votes": self.model.votes(encoded, weights),
         }
 

@@ -9,13 +9,12 @@ from PIL import Image
 
 from stumper._core.home import Home
 from stumper._kinds.clips.masking import LIVE, Asked, Recipe
-from stumper_backend.choice.chunks import load
 from stumper_backend.choice.cutting import Cutter
-from stumper_backend.choice.interface import Encoded
-from stumper_backend.choice.question import AUDIO_RATE, Question, masked, modalities_of
+from stumper_backend.choice.interface import Probabilities
+from stumper_backend.choice.loading import load
+from stumper_backend.choice.question import AUDIO_RATE, Question, masked
 from stumper_backend.engine.pool import Loaded
 
-Probabilities = dict[str, list[float]]
 # About 10 MB each.
 _SPANS = 24
 
@@ -46,8 +45,7 @@ class LiveChoice:
         return answer
 
     def _score(self, question: Question, weights: Path | None) -> Probabilities:
-        encoded = Encoded(modalities_of(question), self._model.encode(question), lambda: question)
-        return self._model.under_every_mask(encoded, weights)
+        return self._model.under_every_mask(self._model.span([question]), weights)[0]
 
 
 def load_live(home: Home, name: str) -> Loaded[LiveChoice]:

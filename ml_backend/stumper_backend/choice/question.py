@@ -1,8 +1,7 @@
 """What a model is asked. Plug-ins get this too, so its fields are public."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -25,14 +24,16 @@ class Question:
     frames: list[Image.Image] | None = None
     subtitles: str | None = None
     audio: NDArray[np.float32] | None = None
+    # By modality, why the clip lacks it.
+    absent: Mapping[str, str] = field(default_factory=dict)
 
 
 def modalities_of(question: Question) -> Mask:
-    return frozenset(name for name, field in _FIELDS.items() if getattr(question, field) is not None)
+    return frozenset(name for name, part in _FIELDS.items() if getattr(question, part) is not None)
 
 
 def masked(question: Question, shown: Mask) -> Question:
-    hidden: dict[str, Any] = {field: None for name, field in _FIELDS.items() if name not in shown}
+    hidden: dict[str, Any] = {part: None for name, part in _FIELDS.items() if name not in shown}
     return replace(question, **hidden)
 
 
@@ -45,8 +46,10 @@ def cut(excerpt: Any, modalities: Mask, frames: int, folder_fps: float) -> dict[
         ),
         "audio": lambda: excerpt.samples(AUDIO_RATE),
     }
-    parts = {}
-    for name in modalities:
-        with suppress(InputError):
+    parts, absent = {}, {}
+    for name in sorted(modalities):
+        try:
             parts[_FIELDS[name]] = cutters[name]()
-    return parts
+        except InputError as error:
+            absent[name] = str(error)
+    return parts | {"absent": absent}

@@ -6,14 +6,18 @@ from uuid import UUID
 from pydantic import BaseModel, Field
 
 from stumper._api.routes import Digest
+from stumper._core.chat.settings import AnyModel
 from stumper._kinds.clips.instances import SourceKind
 from stumper._kinds.clips.rules.modalities import Modality
 from stumper._kinds.clips.settings import ClipSettings, Encoders
 
 Step = Literal["encode", "fit", "score"]
 STEPS: tuple[Step, ...] = ("encode", "fit", "score")
-# The built-in models, which are fine-tuned on each half. Any other is used as it is.
-TRAINED = ("fusion", "joint")
+BUILT_IN = ("fusion", "joint")
+# The built-in model that suits the device.
+AUTO = "auto"
+# These are fine-tuned on each half. Any other is used as it is.
+TRAINED = (AUTO, *BUILT_IN)
 UNTRAINED = ""
 LIVE = "masked:"
 
@@ -21,12 +25,19 @@ LIVE = "masked:"
 class Recipe(BaseModel):
     """All that a run's outputs depend on, beside the questions."""
 
-    model: str
+    model: AnyModel
     encoders: Encoders
     modalities: list[Modality]
     frames: int
     folder_fps: float
     seed: int
+    # That of the speech. Without one it is detected.
+    language: str | None = None
+
+    def pinned_to(self, version: str) -> "Recipe":
+        """Once a run has begun, `auto` stays the model that it was, on any device."""
+        name = version.partition(" ")[0]
+        return self.model_copy(update={"model": name}) if self.model == AUTO and name in BUILT_IN else self
 
 
 class Asked(BaseModel):

@@ -2,21 +2,23 @@
 
 import re
 from abc import abstractmethod
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, StringConstraints, field_validator, model_validator
 
-from stumper._core.model_names import FLAN_T5, SIGLIP, SMOLVLM, WHISPER
+from stumper._core.model_names import FLAN_T5, JOINT, SIGLIP, WHISPER
 from stumper._core.settings import Count, Limit, StudySettings
 from stumper._core.validation import Percent, Strict
 from stumper._kinds.clips.rules.modalities import VERBS, Modality, Subset
+
+Language = Annotated[str, StringConstraints(to_lower=True, pattern=r"^[A-Za-z]{2,3}$")]
 
 
 class Encoders(Strict):
     image: str = Field(default=SIGLIP, min_length=1, description="The image encoder of `fusion`.")
     text: str = Field(default=FLAN_T5, min_length=1, description="The language model of `fusion`.")
     audio: str = Field(default=WHISPER, min_length=1, description="The model that transcribes speech.")
-    joint: str = Field(default=SMOLVLM, min_length=1, description="The model behind `joint`.")
+    joint: str = Field(default=JOINT, min_length=1, description="The model behind `joint`.")
 
 
 class ClipSettings(StudySettings):

@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field, field_validator
 from stumper._core.settings import Shares
 from stumper._core.validation import OPEN, Percent, Strict
 from stumper._kinds.clips.rules.modalities import Subset, subsets
-from stumper._kinds.clips.settings import ClipSettings, Encoders
+from stumper._kinds.clips.settings import ClipSettings, Encoders, Language
 
 
 class Selection(Strict):
@@ -35,6 +35,7 @@ class ModalitySettings(ClipSettings):
         "escalate_above",
         "model",
         "encoders",
+        "language",
         "train_on",
         "train_size",
         "sensitive_size",
@@ -62,6 +63,9 @@ class ModalitySettings(ClipSettings):
     )
     encoders: Encoders = Field(
         default=Encoders(), description="The masked model's parts, by hub name or folder on the server."
+    )
+    language: Annotated[Language | None, OPEN] = Field(
+        default=None, description="The language of the speech, such as `de`, if it is not to be detected."
     )
     train_on: Annotated[Selection | None, OPEN] = Field(
         default=None, description="The questions that the masked model may be fine-tuned on, if not all."
