@@ -6,6 +6,7 @@ import pytest
 import stumper
 from stumper import InputError
 from stumper._kinds.clips.formats.data_set import DataSet
+from stumper._kinds.clips.formats.reading import Reading
 from stumper._kinds.clips.formats.subtitles import read_subtitles
 
 SRT = """1
@@ -90,7 +91,7 @@ def test_tvqas_json_lines_give_the_same_lines(tmp_path):
         {"text": "1984", "start": 3, "end": 4},
     ]
     (tmp_path / "all.jsonl").write_text(json.dumps({"vid_name": "clip", "sub": cues}) + "\n")
-    assert lines_of(DataSet([tmp_path], None).subtitles["clip"]) == LINES
+    assert lines_of(DataSet([tmp_path], Reading()).subtitles["clip"]) == LINES
     assert stumper.check(tmp_path / "all.jsonl") == {"kind": "tvqa-subtitles", "records": 2, "problems": []}
 
 

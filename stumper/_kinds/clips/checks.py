@@ -11,13 +11,14 @@ from stumper._kinds.clips import api
 from stumper._kinds.clips.formats.clip_checks import read_clip_checks
 from stumper._kinds.clips.formats.data_set import DataSet
 from stumper._kinds.clips.formats.gold import checked
+from stumper._kinds.clips.formats.reading import Reading
 from stumper._kinds.clips.upload import send_clips
 from stumper._kinds.contract import CheckFile
 
 
 def add_checks(study: RemoteStudy, file: CheckFile) -> ChecksAdded:
     rows, problems = read_clip_checks(file.path, checked(file.answers))
-    data = DataSet(file.media, None, with_questions=False)
+    data = DataSet(file.media, Reading(), with_questions=False)
     result = ChecksAdded(added=0, changed=0, duplicates=0, problems=[])
     for row in rows.values():
         result[api.ADD_CHECK.call(study, {"row": row})["outcome"]] += 1

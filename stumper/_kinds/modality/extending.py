@@ -15,6 +15,7 @@ from stumper._core.formats.tables import json_rows
 from stumper._core.validation import validate
 from stumper._kinds.clips.formats import probabilities
 from stumper._kinds.clips.formats.data_set import DataSet
+from stumper._kinds.clips.formats.reading import Reading
 from stumper._kinds.clips.upload import send_clips
 from stumper._kinds.modality import api
 from stumper._kinds.modality.api import ExtensionStatus
@@ -39,7 +40,7 @@ UPLOAD_OUTPUTS = Route("POST", "outputs/", OutputBatch, ById)
 def extend(
     study: RemoteStudy, paths: list[Path], uploaded: Path | None, afresh: bool, progress: Progress
 ) -> Extended:
-    data = DataSet(paths, None, with_questions=False)
+    data = DataSet(paths, Reading(), with_questions=False)
     clips = send_clips(study, data, progress, "all")
     if uploaded is None:
         api.START_RUN.call(study, {"afresh": afresh})

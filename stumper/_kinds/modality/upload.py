@@ -8,7 +8,7 @@ from stumper._core.formats.problems import Problem
 from stumper._kinds.clips.api import DESCRIBE_CLIPS
 from stumper._kinds.clips.formats.clip_files import clip_name
 from stumper._kinds.clips.formats.data_set import DataSet
-from stumper._kinds.clips.formats.gold import checked
+from stumper._kinds.clips.formats.reading import reading_of
 from stumper._kinds.clips.upload import send_clips
 from stumper._kinds.contract import Material
 from stumper._kinds.modality import api
@@ -18,7 +18,7 @@ _BATCH = 5000
 
 
 def add_data_set(study: RemoteStudy, material: Material) -> DataSetAdded:
-    data = DataSet(material.paths, checked(material.answers))
+    data = DataSet(material.paths, reading_of(material.answers))
     if material.replace:
         if not any(questions.rows for _, questions in data.questions):
             raise InputError("these files hold no usable question, so the study keeps those that it has")

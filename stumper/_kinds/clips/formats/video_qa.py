@@ -29,6 +29,7 @@ _OPTION = re.compile(r"(?:a|answer|option|choice)_?(\d{1,2})|(?:(?:answer|option
 
 @dataclass
 class Questions:
+    path: Path
     kind: str
     # By their numbers in the file.
     rows: dict[int, InstanceRow]
@@ -47,7 +48,7 @@ def lacks(columns: Collection[str]) -> list[str]:
 
 def parse_questions(path: Path, table: Table, notation: gold.Notation | None) -> Questions:
     layout = _Layout(table)
-    questions = Questions(layout.kind, {}, list(table.problems))
+    questions = Questions(path, layout.kind, {}, list(table.problems))
     if not layout.answer and layout.kind == "questions":
         others = f"; it has {', '.join(layout.others):.200}" if layout.others else ""
         questions.problems.append(Problem(None, f"it has no column named answer{others}", left_out=False))
