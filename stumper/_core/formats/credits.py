@@ -16,12 +16,14 @@ IMAGE_COLUMNS = ("image", "file", "file_name", "filename", "image_name")
 _OF_QUESTIONS = (
     "question",
     "q",
+    "question_text",
     "question_id",
     "qid",
     "answer",
     "answers",
     "options",
     "choices",
+    "candidates",
     "option1",
     "a0",
 )

@@ -1,4 +1,4 @@
-"""Rows with named columns, from CSV, TSV, xlsx, JSON or JSON Lines. No cell's text is given a type."""
+"""Rows with named columns, from CSV, TSV, xlsx, JSON, JSON Lines or Parquet. No cell's text is given a type."""
 
 import csv
 import json
@@ -13,20 +13,22 @@ from pathlib import Path
 from typing import Any
 
 from stumper._core.errors import InputError
+from stumper._core.formats import parquet
 from stumper._core.formats.problems import Problem
 from stumper._core.formats.records import json_values
 from stumper._core.formats.text import read_text, read_typed_text, suffix_of
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
-SUFFIXES = (*SHEET_SUFFIXES, *JSON_SUFFIXES)
+SUFFIXES = (*SHEET_SUFFIXES, *JSON_SUFFIXES, parquet.SUFFIX)
 _NOT_READ = {
     **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), "save this spreadsheet as .xlsx or as CSV"),
     **dict.fromkeys((".zip", ".tar", ".tgz", ".7z", ".rar"), "unpack this archive first"),
     **dict.fromkeys((".ass", ".ssa", ".sub", ".ttml"), "save these subtitles as SRT or VTT"),
+    **dict.fromkeys((".arrow", ".feather"), "save this table as Parquet"),
 }
-_DELIMITERS = ",;\t|"
-_MOST_TITLE_ROWS = 30
+DELIMITERS = ",;\t|"
+MOST_TITLE_ROWS = 30
 _WRAPPERS = ("annotations", "questions", "predictions", "votes", "data")
 
 # Given a row's names, it says which columns are missing.
@@ -36,10 +38,16 @@ Numbered = tuple[int, list[str] | str]
 
 @dataclass
 class Table:
-    # Each with its line or row in the file, or its place in a JSON list.
+    # Each with its line or row in the file, or its place in a JSON list or among all the shards.
     rows: list[tuple[int, dict[str, Any]]] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     columns: dict[str, None] = field(default_factory=dict)
+
+
+class MissingColumns(InputError):
+    """`names` are those of the row that comes nearest to a header."""
+
+    names: Sequence[str] = ()
 
 
 @lru_cache(4096)
@@ -71,8 +79,8 @@ def first_of(columns: Collection[str], names: Iterable[str]) -> str | None:
 def read_table(path: Path, lacks: Lacks) -> Table:
     if (suffix := suffix_of(path)) in _NOT_READ:
         raise InputError(f"{path}: {_NOT_READ[suffix]}")
-    if suffix in JSON_SUFFIXES:
-        table = _read_json(path)
+    if suffix in (*JSON_SUFFIXES, parquet.SUFFIX) or path.is_dir():
+        table = _read_json(path) if suffix in JSON_SUFFIXES and not path.is_dir() else _read_parquet(path)
         if table.rows and (missing := lacks(table.columns)):
             raise _no_header(path, missing, list(table.columns))
         return table
@@ -84,7 +92,7 @@ def read_table(path: Path, lacks: Lacks) -> Table:
         }
     else:
         lines = [f"{line}\n" for line in read_typed_text(path).split("\n")]
-        readings = {delimiter: _csv_rows(lines, delimiter) for delimiter in _DELIMITERS}
+        readings = {delimiter: csv_rows(lines, delimiter) for delimiter in DELIMITERS}
     headers = {name: _find_header(rows, lacks) for name, rows in readings.items()}
     fitting = [name for name, header in headers.items() if not lacks(header)]
     if not fitting:
@@ -98,13 +106,17 @@ def read_table(path: Path, lacks: Lacks) -> Table:
 def _no_header(path: Path, missing: list[str], names: list[str]) -> InputError:
     if not any(names):
         return InputError(f"{path}: the file holds no table")
-    return InputError(f"{path}: it has no column for {'; '.join(missing)}. It has {', '.join(names):.200}")
+    error = MissingColumns(
+        f"{path}: it has no column for {'; '.join(missing)}. It has {', '.join(names):.200}"
+    )
+    error.names = names
+    return error
 
 
 def _find_header(rows: Iterator[Numbered], lacks: Lacks) -> list[str]:
     """Reads up to the header, past any title. Where there is none, returns the row that comes nearest."""
     seen: list[list[str]] = []
-    for _, cells in islice(rows, _MOST_TITLE_ROWS):
+    for _, cells in islice(rows, MOST_TITLE_ROWS):
         if isinstance(cells, list) and any(cells):
             seen.append([column_name(cell) for cell in cells])
             if not lacks(seen[-1]):
@@ -112,9 +124,17 @@ def _find_header(rows: Iterator[Numbered], lacks: Lacks) -> list[str]:
     return min(seen, key=lambda names: len(lacks(names)), default=[])
 
 
+def _twice(names: Iterable[str]) -> str:
+    return next((name for name, count in Counter(names).items() if name and count > 1), "")
+
+
+def _check_distinct(path: Path, header: list[str]) -> None:
+    if twice := _twice(header):
+        raise InputError(f"{path}: two columns are named {twice!r}")
+
+
 def _under_header(path: Path, header: list[str], rows: Iterator[Numbered]) -> Table:
-    if twice := [name for name, count in Counter(header).items() if name and count > 1]:
-        raise InputError(f"{path}: two columns are named {twice[0]!r}")
+    _check_distinct(path, header)
     table = Table(columns=dict.fromkeys(filter(None, header)))
     for number, cells in rows:
         if isinstance(cells, str):
@@ -134,7 +154,7 @@ def _is_header_again(cells: Sequence[str], header: list[str]) -> bool:
     return len(cells) == len(header) and all(map(lambda cell, name: column_name(cell) == name, cells, header))
 
 
-def _csv_rows(lines: list[str], delimiter: str) -> Iterator[Numbered]:
+def csv_rows(lines: list[str], delimiter: str) -> Iterator[Numbered]:
     """Yields each row's cells or, for a broken row, the cause. That costs only its own line."""
     at = 0
     while at < len(lines):
@@ -153,12 +173,29 @@ def _csv_rows(lines: list[str], delimiter: str) -> Iterator[Numbered]:
             at += 1
 
 
+def _read_parquet(path: Path) -> Table:
+    files = parquet.files_of(path)
+    header = list(map(column_name, parquet.columns_of(files)))
+    _check_distinct(path, header)
+    table = Table(columns=dict.fromkeys(filter(None, header)), problems=parquet.missing_shards(files))
+    for number, row in enumerate(parquet.plain_rows(files), 1):
+        table.rows.append((number, dict(zip(header, row.values(), strict=True))))
+    if not table.rows:
+        raise InputError(f"{path}: the file holds no rows")
+    return table
+
+
 def _read_json(path: Path) -> Table:
     table = Table()
     for number, value in json_rows(path, table.problems):
         if isinstance(value, dict):
             table.rows.append((number, row := {column_name(name): part for name, part in value.items()}))
             table.columns.update(dict.fromkeys(row))
+            if len(row) < len(value):
+                reason = (
+                    f"two of its keys are named {_twice(map(column_name, value))!r}, and the last is used"
+                )
+                table.problems.append(Problem(number, reason, left_out=False))
         else:
             table.problems.append(Problem(number, f"expected an object, not {json.dumps(value):.40}"))
     return table
@@ -167,16 +204,25 @@ def _read_json(path: Path) -> Table:
 def json_rows(path: Path, problems: list[Problem]) -> Iterator[tuple[int, Any]]:
     """Lines that are not JSON go to `problems`."""
     text = read_text(path)
+    if not (lines := json_lines(text)):
+        yield from enumerate(rows_among(json_values(path, text)), 1)
+    for number, line in lines:
+        try:
+            yield number, json.loads(line)
+        except (ValueError, RecursionError) as error:
+            problems.append(Problem(number, f"it is not JSON ({getattr(error, 'msg', 'too large')})"))
+
+
+def json_lines(text: str) -> list[tuple[int, str]]:
+    """The numbered lines, if each is meant to be a row."""
     lines = [(number, line) for number, line in enumerate(re.split(r"\r\n?|\n", text), 1) if line.strip()]
-    if len(lines) > 1 and not lines[0][1].lstrip().startswith("[") and lines[1][1].startswith("{"):
-        for number, line in lines:
-            try:
-                yield number, json.loads(line)
-            except (ValueError, RecursionError) as error:
-                problems.append(Problem(number, f"it is not JSON ({getattr(error, 'msg', 'too large')})"))
-        return
-    values = json_values(path, text)
+    is_lines = len(lines) > 1 and not lines[0][1].lstrip().startswith("[") and lines[1][1].startswith("{")
+    return lines if is_lines else []
+
+
+def rows_among(values: list[Any]) -> list[Any]:
+    """Of a file's JSON values, the list that holds the rows."""
     if len(values) == 1 and isinstance(only := values[0], list | dict):
         wrapped = [only] if isinstance(only, list) else [only.get(key) for key in _WRAPPERS]
-        values = next((row for row in wrapped if isinstance(row, list)), values)
-    yield from enumerate(values, 1)
+        return next((rows for rows in wrapped if isinstance(rows, list)), values)
+    return values
