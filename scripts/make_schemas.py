@@ -62,7 +62,10 @@ def outputs() -> dict[str, Any]:
             for group, (owner, names) in same_name.items()
             for name in names.split()
         },
-        **{name: returned_by(getattr(stumper, name)) for name in ("aggregate", "check", "predict", "score")},
+        **{
+            name: returned_by(getattr(stumper, name))
+            for name in ("aggregate", "audit", "check", "predict", "score")
+        },
         "filter": returned_by(stumper.filter_annotations),
         "map": returned_by(stumper.modality_map),
         "annotator show": returned_by(Annotator.show),

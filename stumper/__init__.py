@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from stumper._kinds.adversarial.file_commands import filter_annotations
     from stumper._kinds.modality.map.command import modality_map
     from stumper._sdk.aggregate import aggregate
+    from stumper._sdk.audit import audit
     from stumper._sdk.check import check
     from stumper._sdk.client import Stumper
     from stumper._sdk.predict import predict
@@ -22,6 +23,7 @@ __all__ = [
     "Stumper",
     "StumperError",
     "aggregate",
+    "audit",
     "check",
     "filter_annotations",
     "modality_map",
@@ -34,6 +36,7 @@ _LAZY = {
     "Study": "stumper._sdk.study",
     "Stumper": "stumper._sdk.client",
     "aggregate": "stumper._sdk.aggregate",
+    "audit": "stumper._sdk.audit",
     "check": "stumper._sdk.check",
     "filter_annotations": "stumper._kinds.adversarial.file_commands",
     "modality_map": "stumper._kinds.modality.map.command",

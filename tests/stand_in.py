@@ -3,12 +3,14 @@
 import base64
 import json
 import threading
+import wave
 from collections import Counter
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from io import BytesIO
 from typing import NamedTuple
 
+import numpy as np
 from PIL import Image
 
 KEY = "sk-Stand-In-0123456789abcdef"
@@ -69,8 +71,24 @@ class Request(NamedTuple):
         return None
 
     @property
+    def images(self):
+        content = self.body["messages"][0]["content"]
+        return 0 if isinstance(content, str) else sum(part["type"] == "image_url" for part in content)
+
+    @property
+    def sound(self):
+        """The samples of its WAV file."""
+        if given := self._parts.get("input_audio"):
+            with wave.open(BytesIO(base64.b64decode(given["data"]))) as file:
+                assert (given["format"], file.getframerate(), file.getnchannels()) == ("wav", 16000, 1)
+                return np.frombuffer(file.readframes(file.getnframes()), "<i2")
+        return None
+
+    @property
     def is_proof(self):
-        return self.text.startswith("What color is the circle?")
+        return self.text.startswith(("What color is the circle?", "Which of these is a colour?")) or (
+            "Listen, and answer" in self.text
+        )
 
 
 def name_the_colour(request):

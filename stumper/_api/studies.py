@@ -89,6 +89,16 @@ class Goal(TypedDict):
     target: int | None
 
 
+class UsedModel(TypedDict):
+    model: str
+    calls: int
+    failed: int
+    input_tokens: int
+    output_tokens: int
+    # Nothing without a price.
+    cost: float | None
+
+
 class Spending(TypedDict):
     currency: str
     # What people have earned or been promised, with the panel's fee.

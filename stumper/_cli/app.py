@@ -8,6 +8,7 @@ import typer
 
 from stumper._cli import (
     annotator,
+    audit,
     bench,
     crowd,
     curating,
@@ -67,6 +68,7 @@ _COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
         models.report,
     ),
     "Work on files, with no server": (
+        audit.audit,
         files.predict,
         files.score,
         files.filter,

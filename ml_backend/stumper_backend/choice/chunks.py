@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +12,8 @@ from stumper._core.formats.atomic import write_bytes
 from stumper._core.home import Home
 from stumper._kinds.clips.masking import Asked, ChunkPlan, Recipe
 from stumper_backend.choice.cutting import Cutter
-from stumper_backend.choice.interface import Encoded, Progress
+from stumper_backend.choice.interface import BATCH_SIZE, Encoded, Progress
 from stumper_backend.choice.loading import load
-from stumper_backend.choice.question import modalities_of
 
 
 class Bench:
@@ -24,40 +25,65 @@ class Bench:
         self._question = Cutter(home, recipe, spans=1).question
 
     def carry_out(self, chunk: ChunkPlan, progress: Progress) -> dict[str, Any]:
-        version, rows = self.model.version, []
+        version, rows, done = self.model.version, [], 0
         if chunk.step == "fit":
             examples = [
-                (self.encoded(question, keep=True), question.gold or 0) for question in chunk.questions
+                (encoded, asked.gold or 0)
+                for batch in batches(chunk.questions)
+                for asked, encoded in zip(batch, self.encoded(batch, keep=True), strict=True)
             ]
             if not self._weights(chunk.half).exists():
                 self.model.fit(examples, self._weights(chunk.half), self._recipe.seed, progress)
             return {"version": version, "rows": []}
-        for done, asked in enumerate(chunk.questions, 1):
-            encoded = self.encoded(asked, keep=chunk.step == "encode")
-            rows += [self._row(asked, encoded, half) for half in asked.halves if encoded.modalities]
-            progress(done, len(chunk.questions))
+        for batch in batches(chunk.questions):
+            encoded = self.encoded(batch, keep=chunk.step == "encode")
+            rows += self._rows(batch, encoded) if encoded[0].modalities else []
+            progress(done := done + len(batch), len(chunk.questions))
         return {"version": version, "rows": rows}
 
     def _weights(self, half: str) -> Path:
         return self._home.weights(self.run, half)
 
-    def _row(self, asked: Asked, encoded: Encoded, half: str) -> dict[str, Any]:
-        weights = self._weights(half) if half else None
-        return {
-            "id": asked.id,
-            "model": half,
-            "probabilities": self.model.under_every_mask([encoded], weights)[0],
-            "votes": self.model.votes(encoded, weights),
-        }
+    def _rows(self, batch: list[Asked], encoded: list[Encoded]) -> Iterator[dict[str, Any]]:
+        for half in dict.fromkeys(half for asked in batch for half in asked.halves):
+            weights = self._weights(half) if half else None
+            own = {
+                asked.id: notes for asked, notes in zip(batch, encoded, strict=True) if half in asked.halves
+            }
+            for id, probabilities in zip(
+                own, self.model.under_every_mask([*own.values()], weights), strict=True
+            ):
+                yield {
+                    "id": id,
+                    "model": half,
+                    "probabilities": probabilities,
+                    "votes": self.model.votes(own[id], weights),
+                    "omitted": own[id].omitted,
+                }
 
-    def encoded(self, asked: Asked, keep: bool) -> Encoded:
-        content = asked.model_dump_json(exclude={"gold", "halves"}).encode()
-        path = self._folder / "notes" / f"{hashlib.sha256(content).hexdigest()}.json"
-        if path.exists():
-            kept = json.loads(path.read_bytes())
+    def encoded(self, batch: list[Asked], keep: bool) -> list[Encoded]:
+        """For questions on one span."""
+        paths = [self._notes_of(asked) for asked in batch]
+        if all(path.exists() for path in paths):
+            kept = [json.loads(path.read_bytes()) for path in paths]
         else:
-            question = self._question(asked)
-            kept = {"modalities": sorted(modalities_of(question)), "notes": self.model.encode(question)}
-            if keep:
-                write_bytes(path, json.dumps({"format": 1, **kept}).encode())
-        return Encoded(frozenset(kept["modalities"]), kept["notes"], partial(self._question, asked))
+            fresh = self.model.span([self._question(asked) for asked in batch])
+            kept = [{"modalities": sorted(one.modalities), "notes": one.notes} for one in fresh]
+            for path, notes in zip(paths, kept, strict=True) if keep else ():
+                write_bytes(path, json.dumps({"format": 1, **notes}).encode())
+        # The media are cut again if they are needed, so that thousands of examples fit in memory.
+        return [
+            Encoded(frozenset(notes["modalities"]), notes["notes"], partial(self._question, asked))
+            for asked, notes in zip(batch, kept, strict=True)
+        ]
+
+    def _notes_of(self, asked: Asked) -> Path:
+        content = asked.model_dump_json(exclude={"gold", "halves"}).encode()
+        return self._folder / "notes" / f"{hashlib.sha256(content).hexdigest()}.json"
+
+
+def batches(questions: Sequence[Asked]) -> Iterator[list[Asked]]:
+    """Neighbours on one span."""
+    for _, on_span in groupby(questions, lambda asked: (asked.sources, asked.start, asked.end)):
+        listed = list(on_span)
+        yield from (listed[at : at + BATCH_SIZE] for at in range(0, len(listed), BATCH_SIZE))

@@ -9,7 +9,8 @@ from stumper._core.formats.atomic import write_bytes
 from stumper._core.home import Home
 from stumper._kinds.clips.masking import Dynamics
 from stumper._kinds.plans import TaskResult
-from stumper_backend.choice.chunks import Bench
+from stumper_backend.choice.chunks import Bench, batches
+from stumper_backend.choice.interface import Encoded
 
 
 def follow(wanted: Dynamics, home: Home, scratch: Path, say: Callable[[str, int, int], None]) -> TaskResult:
@@ -17,10 +18,11 @@ def follow(wanted: Dynamics, home: Home, scratch: Path, say: Callable[[str, int,
         Bench(home, wanted.run, wanted.recipe, None if wanted.run else scratch),
         wanted.train + wanted.held_out,
     )
-    examples = {}
-    for done, question in enumerate(asked):
-        say("encoding", done, len(asked))
-        examples[question.id] = bench.encoded(question, keep=True), question.gold or 0
+    examples: dict[int, tuple[Encoded, int]] = {}
+    for batch in batches(asked):
+        say("encoding", len(examples), len(asked))
+        for question, encoded in zip(batch, bench.encoded(batch, keep=True), strict=True):
+            examples[question.id] = encoded, question.gold or 0
     train, before, epochs = [examples[question.id] for question in wanted.train], None, []
     for number in range(1, wanted.epochs + 1):
         weights, scores = scratch / f"epoch-{number}.safetensors", scratch / f"epoch-{number}.json"

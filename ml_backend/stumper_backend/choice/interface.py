@@ -5,9 +5,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from stumper._core.chat.replies import Usage
 from stumper._kinds.clips.rules.masks import Mask, masks_of, name_of
 from stumper_backend.choice.question import Question, modalities_of
 
+# The most questions on one span that a model gets at once.
+BATCH_SIZE = 8
 WEIGHTS_FORMAT = {"stumper_format": "1"}
 # Plain JSON, so that it can be kept between a run's steps.
 Notes = dict[str, Any]
@@ -37,6 +40,15 @@ class ChoiceModel(ABC):
     @property
     @abstractmethod
     def version(self) -> str: ...
+
+    @property
+    def remarks(self) -> list[str]:
+        """What a reader of its results should know, for all questions alike."""
+        return []
+
+    def take_usage(self) -> Usage:
+        """Its calls to a server since these were last taken."""
+        return Usage()
 
     def encode(self, question: Question) -> Notes:
         """The work that neither the mask nor fine-tuning changes."""

@@ -1,36 +1,39 @@
-"""A masked model that scores writers' questions as they come, one at a time."""
+"""A masked model that scores questions as they come: writers' drafts and, if it is served, a run's."""
 
 import threading
 from concurrent.futures import Future
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
+from stumper._core.chat.replies import NoAnswer
 from stumper._core.home import Home
-from stumper._kinds.clips.masking import LIVE, Asked, Recipe
+from stumper._kinds.clips.masking import LIVE, Asked, LiveScores, Recipe
 from stumper_backend.choice.cutting import Cutter
-from stumper_backend.choice.interface import Probabilities
 from stumper_backend.choice.loading import load
 from stumper_backend.choice.question import AUDIO_RATE, Question, masked
 from stumper_backend.engine.pool import Loaded
 
-# About 10 MB each.
-_SPANS = 24
+# About 10 MB each, for a writer's scene. A run's spans may be hours long, and come one after the other.
+_SPANS, _SPANS_IF_SERVED = 24, 4
 
 
 class LiveChoice:
     def __init__(self, home: Home, recipe: Recipe) -> None:
-        self._model, self._cutter, self._turn = load(recipe), Cutter(home, recipe, _SPANS), threading.Lock()
-        self.version = self._model.version
-        # Its encoders load when they are first needed, which must not be in front of a writer.
-        media = [Image.new("RGB", (320, 240), "gray")], "Hello.", np.zeros(AUDIO_RATE, np.float32)
-        self._score(
-            masked(Question("Is it gray?", ["yes", "no"], *media), frozenset(recipe.modalities)), None
-        )
+        self._model, is_local = load(recipe), isinstance(recipe.model, str)
+        self._cutter = Cutter(home, recipe, _SPANS if is_local else _SPANS_IF_SERVED)
+        self._turn: AbstractContextManager[object] = threading.Lock() if is_local else nullcontext()
+        self.version, self.take_usage = self._model.version, self._model.take_usage
+        if is_local:
+            # Its encoders load when they are first needed, which must not be in front of a writer.
+            media = [Image.new("RGB", (320, 240), "gray")], "Hello.", np.zeros(AUDIO_RATE, np.float32)
+            question = Question("Is it gray?", ["yes", "no"], *media)
+            self._score(masked(question, frozenset(recipe.modalities)), None)
 
-    def ask(self, asked: Asked, weights: Path | None) -> Future[Probabilities]:
-        answer = Future[Probabilities]()
+    def ask(self, asked: Asked, weights: Path | None) -> Future[LiveScores]:
+        answer = Future[LiveScores]()
 
         def work() -> None:
             with self._turn:
@@ -44,8 +47,14 @@ class LiveChoice:
         threading.Thread(target=work, daemon=True).start()
         return answer
 
-    def _score(self, question: Question, weights: Path | None) -> Probabilities:
-        return self._model.under_every_mask(self._model.span([question]), weights)[0]
+    def _score(self, question: Question, weights: Path | None) -> LiveScores:
+        [encoded] = self._model.span([question])
+        try:
+            [probabilities] = self._model.under_every_mask([encoded], weights)
+        except NoAnswer as error:
+            # The calls that it took must reach the study's count all the same.
+            return LiveScores(model_version=self.version, failure=error.failure, detail=error.detail)
+        return LiveScores(model_version=self.version, probabilities=probabilities, omitted=encoded.omitted)
 
 
 def load_live(home: Home, name: str) -> Loaded[LiveChoice]:

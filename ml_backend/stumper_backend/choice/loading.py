@@ -1,17 +1,25 @@
 """Finds the masked model that a recipe names. A served one needs no torch."""
 
-from stumper._core.models import wanted_device
-from stumper._kinds.clips.masking import AUTO, Recipe
+from stumper._core.chat.settings import ServedModel
+from stumper._core.models import require_extra, wanted_device
+from stumper._kinds.clips.masking import Recipe
+from stumper._kinds.clips.settings import AUTO
 from stumper_backend.choice.interface import ChoiceModel
 
 
-def load(recipe: Recipe) -> ChoiceModel:
+def load(recipe: Recipe, device_name: str | None = None) -> ChoiceModel:
+    if isinstance(recipe.model, ServedModel):
+        require_extra("served", "av", "pillow_heif")
+        from stumper_backend.choice.served import ServedChoice
+
+        return ServedChoice(recipe.model, recipe, wanted_device(device_name))
+    require_extra("models", "av", "torch", "transformers")
     from stumper_backend.choice.fusion import Fusion
     from stumper_backend.choice.joint import Joint
     from stumper_backend.choice.own import OwnMaskedModel
     from stumper_backend.models.device import choose_device
 
-    device, name = choose_device(wanted_device()), str(recipe.model)
+    device, name = choose_device(wanted_device(device_name)), recipe.model
     if name in (AUTO, "fusion"):
         return Fusion(recipe, device)
     return Joint(recipe, device) if name == "joint" else OwnMaskedModel(name, device)

@@ -18,7 +18,7 @@ class OwnMaskedModel(ChoiceModel):
     def __init__(self, name: str, device: torch.device) -> None:
         self._name, _, argument = name.partition(":")
         if not (entries := list(entry_points(group="stumper.choice_models", name=self._name))):
-            raise InputError(f"the model must be fusion, joint or an installed plug-in, not {name!r}")
+            raise InputError(f"the model must be auto, fusion, joint or an installed plug-in, not {name!r}")
         self._model = entries[0].load()(argument, str(device))
 
     @property

@@ -16,7 +16,7 @@ from stumper_backend.answers import Answer, Answerer, ImageSource
 # Hosted services refuse larger images. Base64 makes this 5 MB.
 _MOST_BYTES, _LONGEST_SIDE = 3_700_000, 4096
 # When nobody waits for the answer.
-_PATIENT_SECONDS = 600
+PATIENT_SECONDS = 600
 NO_TURN = Reply(failure="too_slow", detail="the question's turn did not come in time")
 
 
@@ -36,6 +36,10 @@ def _threads(base_url: str, name: str, calls_at_once: int) -> ThreadPoolExecutor
     return ThreadPoolExecutor(calls_at_once)
 
 
+def threads_of(model: ServedModel) -> ThreadPoolExecutor:
+    return _threads(model.base_url, model.model, model.calls_at_once)
+
+
 def call(
     model: ServedModel, picture: ImageSource | None, question: str, seconds: float, sampled: bool = False
 ) -> Future[Reply]:
@@ -51,17 +55,17 @@ def call(
         image_url = data_url(picture.open()) if picture else None
         return chat_with(model).ask(model.prompt_for(question), image_url, seconds, sampled)
 
-    return _threads(model.base_url, model.model, model.calls_at_once).submit(in_turn)
+    return threads_of(model).submit(in_turn)
 
 
 def answerer(model: ServedModel) -> Answerer:
     def answer(picture: ImageSource, question: str) -> Answer:
-        reply = chat_with(model).ask(model.prompt_for(question), data_url(picture.open()), _PATIENT_SECONDS)
+        reply = chat_with(model).ask(model.prompt_for(question), data_url(picture.open()), PATIENT_SECONDS)
         if reply.failure:
             raise NoAnswer(reply)
         return Answer(reply.answer)
 
-    threads = _threads(model.base_url, model.model, model.calls_at_once)
+    threads = threads_of(model)
     return Answerer(
         model.version,
         lambda picture, question: threads.submit(answer, picture, question),

@@ -92,12 +92,12 @@ def routes(service: Service) -> Blueprint:
                 loaded = service.masked.model(sent.model).result(sent.wait_seconds)
                 scoring = loaded.model.ask(sent.asked, weights)
                 try:
-                    probabilities = scoring.result(deadline - time.monotonic())
+                    scores = scoring.result(deadline - time.monotonic())
                 finally:
                     # If nobody waits for it any more, it must not hold up those who do.
                     scoring.cancel()
         except TimeoutError:
             raise GatewayTimeout("the model did not answer in time") from None
-        return {"probabilities": probabilities, "model_version": loaded.version}
+        return scores.model_copy(update={"usage": loaded.model.take_usage()}).model_dump()
 
     return live

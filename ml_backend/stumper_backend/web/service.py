@@ -60,7 +60,6 @@ class Service:
         return self._loader(name)
 
     def _load_masked(self, name: str) -> "Loaded[LiveChoice]":
-        require_extra("models", "torch", "transformers")
         from stumper_backend.choice.live import load_live
 
         return load_live(self.home, name)

@@ -21,6 +21,7 @@ from stumper_plugin import direct
 from stumper_plugin.adversarial import attempts, calls, spending, tries, versions
 from stumper_plugin.adversarial.models import Ask, Attempt, Call, PanelAnswer
 from stumper_plugin.adversarial.study import settings_of
+from stumper_plugin.crowd import model_usage
 from stumper_plugin.errors import Refused, no_answer
 from stumper_plugin.kinds import Lease
 from stumper_plugin.models import Annotator
@@ -48,7 +49,7 @@ def ask(annotator: Annotator, task_id: int, question: str) -> dict[str, Any]:
             leases.leave(lease)
         new = {} if stopped or is_under_way else _new_calls(lease, _reopened(lease, question, digest))
     if stopped:
-        raise Refused(409, "gone", f"{attempts.STOPPED} This task does not count against you.")
+        raise model_usage.task_given_back()
     return follow(annotator, task_id, new)
 
 

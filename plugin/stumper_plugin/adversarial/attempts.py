@@ -10,12 +10,11 @@ from stumper._kinds.adversarial.rules.matching import answer_key
 from stumper_plugin.adversarial import spending
 from stumper_plugin.adversarial.models import Ask, Attempt, Call
 from stumper_plugin.adversarial.study import WRITE, settings_of
+from stumper_plugin.crowd.model_usage import STOPPED
 from stumper_plugin.errors import Refused, not_a_writer
 from stumper_plugin.kinds import Lease
 from stumper_plugin.models import Annotator
 from stumper_plugin.work import leases, trials
-
-STOPPED = "Writing is paused, because the study has used up its budget for models."
 
 
 def holding(annotator: Annotator, task_id: int) -> AbstractContextManager[Lease]:

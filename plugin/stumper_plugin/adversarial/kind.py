@@ -15,7 +15,6 @@ from stumper._kinds.adversarial.api import AdversarialStatus
 from stumper._kinds.adversarial.settings import AdversarialSettings
 from stumper_plugin.adversarial import (
     admission,
-    attempts,
     calls,
     collusion,
     editing,
@@ -50,6 +49,7 @@ from stumper_plugin.adversarial.study import KIND_NAME, WRITE, settings_of
 from stumper_plugin.adversarial.verifying import Verifying
 from stumper_plugin.adversarial.workload import workload
 from stumper_plugin.adversarial.writing import Writing
+from stumper_plugin.crowd import model_usage
 from stumper_plugin.kinds import Kind, Planner, StageRules, register
 from stumper_plugin.models import Annotator, Item, Job, Round, Slot, Study, Vote
 from stumper_plugin.work import items
@@ -91,7 +91,7 @@ class Adversarial(Kind):
         )
 
     def on_update(self, study: Study, changed: set[str]) -> None:
-        spending.take_new_prices(study)
+        model_usage.take_new_prices(study, settings_of(study).served)
         admission.keep_within_limits(study)
 
     def files(self, studies: QuerySet[Study]) -> Iterator[Path]:
@@ -141,7 +141,9 @@ class Adversarial(Kind):
 
     def why_waiting(self, annotator: Annotator) -> str:
         return (
-            attempts.STOPPED if annotator.works_in(WRITE) and spending.stops_writing(annotator.study) else ""
+            model_usage.STOPPED
+            if annotator.works_in(WRITE) and spending.stops_writing(annotator.study)
+            else ""
         )
 
     def suspicions(self, study: Study) -> dict[str, dict[int, str]]:

@@ -150,33 +150,6 @@ class Call(models.Model):
         ]
 
 
-class ModelUsage(models.Model):
-    """Running totals of a served model's calls, so that its cost is known without reading them all."""
-
-    study = models.ForeignKey(Study, models.PROTECT, related_name="model_usage", db_index=False)
-    model = models.TextField()
-    # 0 for the calls of jobs.
-    round = models.PositiveIntegerField()
-    served_name = models.TextField(blank=True)
-    price = models.JSONField(null=True)
-    calls = models.PositiveIntegerField(default=0)
-    failed = models.PositiveIntegerField(default=0)
-    # Answers that came with no count of their tokens.
-    unmetered = models.PositiveIntegerField(default=0)
-    input_tokens = models.BigIntegerField(default=0)
-    output_tokens = models.BigIntegerField(default=0)
-    # Empty if the latest call was answered.
-    last_failure = models.TextField(blank=True)
-    last_call_at = models.DateTimeField(null=True)
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(
-                fields=["study", "model", "round", "served_name"], name="stumper_model_usage_once"
-            )
-        ]
-
-
 class Claim(models.Model):
     """An attempt that its writer called a success, and what the crowd made of it."""
 

@@ -40,6 +40,8 @@ class Output(models.Model):
     own = models.BooleanField()
     probabilities = models.JSONField()
     votes = models.JSONField(default=dict)
+    # By modality, what the model did not get.
+    omitted = models.JSONField(default=dict)
 
     class Meta:
         app_label = APP_LABEL

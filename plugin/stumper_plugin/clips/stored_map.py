@@ -46,7 +46,7 @@ def rows(study: Study, instances: QuerySet[Instance]) -> list[ScoredQuestion]:
     """For each instance, a row for each model that has scored it, with its own first."""
     listed, outputs = list(instances.select_related("clip").defer("parts", "columns")), defaultdict(list)
     stored = Output.objects.filter(run=run_in_use(study), instance__in=[instance.pk for instance in listed])
-    names = ("model", "probabilities", "votes")
+    names = ("model", "probabilities", "votes", "omitted")
     for pk, *values in stored.order_by("-own", "model").values_list("instance", *names):
         outputs[pk].append({name: value for name, value in zip(names, values, strict=True) if value})
     modalities = clip_settings(study).modalities

@@ -4,6 +4,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 
+from stumper._api.calls import LoadWanted
 from stumper._api.studies import Goal, NextStep, Status
 from stumper._core.rules.budget import Need
 from stumper._core.rules.estimate import Workload
@@ -19,6 +20,7 @@ from stumper_plugin.clips.grouped import Grouped
 from stumper_plugin.clips.map_models import Output, Refit, Review
 from stumper_plugin.clips.models import Clip, Instance
 from stumper_plugin.clips.study import has_begun
+from stumper_plugin.crowd import model_usage
 from stumper_plugin.kinds import Planner, StageRules, register
 from stumper_plugin.modality import escalation, importing, manager_api, opening, records, sampling, status
 from stumper_plugin.modality.board import ModalityBoard
@@ -26,7 +28,7 @@ from stumper_plugin.modality.catalogue import SampleCatalogue
 from stumper_plugin.modality.extend import dynamics, refits, reviews, runs, sensitive
 from stumper_plugin.modality.extend.reviewing import Reviewing
 from stumper_plugin.modality.records import describe
-from stumper_plugin.modality.study import KIND_NAME
+from stumper_plugin.modality.study import KIND_NAME, settings_of
 from stumper_plugin.modality.workload import workload
 from stumper_plugin.models import Round, Study, Vote
 from stumper_plugin.work import budget, items
@@ -45,7 +47,14 @@ class Modality(Grouped):
     def may_change(self, study: Study) -> set[str]:
         return set() if has_begun(study) else {"ood", "split"}
 
+    def models_of(self, settings: StudySettings, others: QuerySet[Study]) -> list[LoadWanted]:
+        """A model that is loaded here is not needed until `extend`."""
+        assert isinstance(settings, ModalitySettings)
+        sees = "image" in settings.modalities
+        return [LoadWanted(model=model, needs_sight=sees) for model in settings.served.values()]
+
     def on_update(self, study: Study, changed: set[str]) -> None:
+        model_usage.take_new_prices(study, settings_of(study).served)
         if "ood" in changed:
             importing.sort_into_pools(study)
         sampling.draw(study)

@@ -12,14 +12,15 @@ from stumper._kinds.clips.instances import MAX_OPTIONS
 from stumper._kinds.multimodal.api import Feedback
 from stumper._kinds.multimodal.rules.keeping import gives_away, is_foreseen
 from stumper_plugin import backend
+from stumper_plugin.crowd import model_usage
 from stumper_plugin.errors import Refused, not_a_writer
 from stumper_plugin.kinds import Lease
 from stumper_plugin.models import Annotator
 from stumper_plugin.multimodal.models import Draft, Scene
-from stumper_plugin.multimodal.scorer import Scorer
+from stumper_plugin.multimodal.scorer import Scorer, stops_writing
 from stumper_plugin.multimodal.study import WRITE, settings_of
 from stumper_plugin.work import trials
-from stumper_plugin.work.leases import holding
+from stumper_plugin.work.leases import holding, leave
 
 
 class DraftForm(Form):
@@ -42,9 +43,10 @@ def own_drafts(lease: Lease) -> list[Draft]:
 
 
 def progress(lease: Lease) -> dict[str, Any]:
-    drafts = own_drafts(lease)
+    drafts, study = own_drafts(lease), lease.annotator.study
     return {
-        "tries_left": settings_of(lease.annotator.study).tries - len(drafts),
+        # When writing stops, someone who has begun ends their task, and is paid for it.
+        "tries_left": 0 if drafts and stops_writing(study) else settings_of(study).tries - len(drafts),
         "drafts": [
             describe(draft) | {"is_unchanged": is_unchanged(lease.item.scene, draft)} for draft in drafts
         ],
@@ -91,6 +93,12 @@ def check(annotator: Annotator, task_id: int, sent: DraftForm) -> dict[str, Any]
     with holding(annotator, task_id) as lease:
         if _next_number(lease, sent) is None:
             return progress(lease)
+        if stopped := stops_writing(annotator.study):
+            if own_drafts(lease):
+                return progress(lease)
+            leave(lease)
+    if stopped:
+        raise model_usage.task_given_back()
     # No lock is held while the model works, so the checks run again afterwards.
     scene, scorer = lease.item.scene, Scorer.of(annotator.study.source_link.source)
     draft = Draft(

@@ -16,6 +16,7 @@ from stumper_plugin.clips import ballots
 from stumper_plugin.clips.answering import Answering
 from stumper_plugin.clips.grouped import Grouped
 from stumper_plugin.clips.models import Instance
+from stumper_plugin.crowd import model_usage
 from stumper_plugin.kinds import StageRules, register
 from stumper_plugin.models import Annotator, Round, Study, Vote
 from stumper_plugin.multimodal import (
@@ -32,7 +33,7 @@ from stumper_plugin.multimodal import (
 from stumper_plugin.multimodal.board import MultimodalBoard
 from stumper_plugin.multimodal.catalogue import WrittenCatalogue
 from stumper_plugin.multimodal.models import Draft, SourceLink
-from stumper_plugin.multimodal.scorer import Scorer
+from stumper_plugin.multimodal.scorer import Scorer, stops_writing
 from stumper_plugin.multimodal.study import (
     KIND_NAME,
     WRITE,
@@ -127,7 +128,14 @@ class Multimodal(Grouped):
         return auditions.progress(annotator)
 
     def why_waiting(self, annotator: Annotator) -> str:
+        if annotator.role == WRITE and stops_writing(annotator.study):
+            return model_usage.STOPPED
         return auditions.why_waiting(annotator)
+
+    def waits_for(self, study: Study) -> NextStep | None:
+        if current_round(study) and (why := stops_writing(study)):
+            return {"code": "wait", "detail": f"Writing has stopped: {why}."}
+        return None
 
     def awaits_verdict(self, annotator: Annotator) -> bool:
         return auditions.awaits_verdict(annotator)

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
-from stumper._kinds.clips.masking import UNTRAINED, Asked, LiveQuestion, Recipe, live_name, recipe_of
+from stumper._kinds.clips.masking import UNTRAINED, Asked, Recipe, live_name
 from stumper._kinds.clips.rules import halves
 from stumper._kinds.clips.stored_forests import version_of
 from stumper_plugin import backend
-from stumper_plugin.clips import stored_map
+from stumper_plugin.clips import masked_model, stored_map
 from stumper_plugin.clips.map_models import ForestVersion, Run
 from stumper_plugin.clips.models import Instance
-from stumper_plugin.clips.study import clip_settings
 from stumper_plugin.models import Study, digest_of
+from stumper_plugin.multimodal.study import settings_of
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,8 @@ class Scorer:
     @classmethod
     def of(cls, source: Study) -> "Scorer":
         if (run := stored_map.run_in_use(source)) and run.recipe:
-            return cls(source, Recipe.model_validate(run.recipe), run)
-        return cls(source, recipe_of(clip_settings(source)), None)
+            return cls(source, masked_model.recipe_for(source, run), run)
+        return cls(source, masked_model.recipe_for(source, None), None)
 
     @property
     def name(self) -> str:
@@ -40,6 +40,10 @@ class Scorer:
     def forests(self) -> ForestVersion | None:
         return stored_map.forests_of(self.source) if self.run else None
 
+    @property
+    def is_served(self) -> bool:
+        return not isinstance(self.recipe.model, str)
+
     def score(self, span: Instance, question: str, options: list[str], seconds: float) -> dict[str, Any]:
         """Gives the `probabilities`, the `model_version`, and the half whose `model` it was."""
         trained = self.run.trained if self.run else {}
@@ -52,17 +56,21 @@ class Scorer:
             text=question,
             options=options,
         )
-        sent = {"model": self.name, "run": self.run and self.run.uid, "half": half, "wait_seconds": seconds}
-        live = LiveQuestion.model_validate({**sent, "asked": asked})
-        key = f"{sorted(asked.sources.values())} {asked.start}"
-        scored = backend.to_one(key, "/masks", live.model_dump(mode="json"), live.wait_seconds)
-        return scored | {"model": half}
+        scores = masked_model.score(self.source, self.recipe, self.run, half, asked, seconds)
+        return scores.model_dump(include={"probabilities", "model_version"}) | {"model": half}
 
     def predict(self, scored: dict[str, Any], answer: int) -> tuple[str, dict[str, float]]:
         """The forests' version, and their probability that each modality solves it."""
         if not self.run or scored["model_version"] != self.run.version or not (forests := self.forests):
             return "", {}
         return version_of(forests.digest), predicted(forests, scored | {"answer": answer})
+
+
+def stops_writing(study: Study) -> str:
+    """Why the source's served model may give no further feedback, if that is so."""
+    scorer = Scorer.of(study.source_link.source)
+    why = masked_model.limit_reached(scorer.source, scorer.recipe, settings_of(study).options)
+    return why and f"in {scorer.source.name}, {why}"
 
 
 def predicted(forests: ForestVersion, row: dict[str, Any]) -> dict[str, float]:

@@ -4,7 +4,7 @@ from statistics import fmean
 
 from django.db.models import Q, QuerySet
 
-from stumper import ServerError
+from stumper import InputError, ServerError
 from stumper._kinds.clips.formats.probabilities import collect
 from stumper._kinds.clips.rules.masks import correctness, masks_of, name_of
 from stumper._kinds.multimodal.api import ModelScores, ScoringLeft, SourceAccuracy
@@ -13,7 +13,7 @@ from stumper_plugin.clips import stored_map
 from stumper_plugin.clips.models import Instance
 from stumper_plugin.models import Study
 from stumper_plugin.multimodal.models import Score
-from stumper_plugin.multimodal.scorer import Scorer
+from stumper_plugin.multimodal.scorer import Scorer, stops_writing
 from stumper_plugin.multimodal.study import written_in
 
 # The model may have to load first.
@@ -32,6 +32,8 @@ def score_one(study: Study) -> ScoringLeft:
     scorer = Scorer.of(study.source_link.source)
     left = _wanted(study).exclude(scores__scorer=scorer.key)
     if instance := left.first():
+        if why := stops_writing(study):
+            raise InputError(f"the report needs the masked model, but {why}")
         try:
             reply = scorer.score(instance, instance.question, instance.options, _TIMEOUT_SECONDS)
         except backend.ModelTooSlow:

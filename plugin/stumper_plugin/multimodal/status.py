@@ -12,7 +12,7 @@ from stumper_plugin.clips import group_status, groups
 from stumper_plugin.models import Slot, Study
 from stumper_plugin.multimodal import records, scenes
 from stumper_plugin.multimodal.models import SourceLink
-from stumper_plugin.multimodal.scorer import Scorer
+from stumper_plugin.multimodal.scorer import Scorer, stops_writing
 from stumper_plugin.multimodal.study import WRITE, settings_of, written_in
 from stumper_plugin.work.items import shut_out
 from stumper_plugin.work.rounds import current_round
@@ -59,6 +59,8 @@ def overview(study: Study, shared: Status) -> MultimodalStatus:
     warnings = group_status.warnings(study, status) + _warnings(study, status)
     if current_round(study):
         warnings += backend.model_warnings({scorer.name: "masked model"})
+        if why := stops_writing(study):
+            warnings.append(f"Writing has stopped: {why}.")
     if _lacks_a_writer(study):
         status["people_needed"][WRITE] = 1
         warnings.append("Scenes are open that no writer can take. Use `stumper invite --role write`.")

@@ -9,10 +9,10 @@ from stumper_plugin import backend
 from stumper_plugin.clips import meetings, showing
 from stumper_plugin.errors import Refused
 from stumper_plugin.kinds import Lease, Sample, StageRules
-from stumper_plugin.models import Annotator, Item, Stage, Vote
+from stumper_plugin.models import Annotator, Item, Stage, Study, Vote
 from stumper_plugin.multimodal import auditions, drafts, originals, questions, scenes
 from stumper_plugin.multimodal.models import Scene, Written
-from stumper_plugin.multimodal.scorer import Scorer
+from stumper_plugin.multimodal.scorer import Scorer, stops_writing
 from stumper_plugin.multimodal.study import WRITE, settings_of
 from stumper_plugin.work import items
 
@@ -55,7 +55,10 @@ class SceneWriting(StageRules):
         return (sample := super().sample(stage, number)) and Sample(sample.data, panel)
 
     def admits(self, annotator: Annotator) -> bool:
-        return auditions.may_write(annotator)
+        return auditions.may_write(annotator) and not self.is_paused(annotator.study)
+
+    def is_paused(self, study: Study) -> bool:
+        return bool(stops_writing(study))
 
     def objection(self, annotator: Annotator) -> str:
         return meetings.objection(Scene)
@@ -67,12 +70,9 @@ class SceneWriting(StageRules):
         scene, study = lease.item.scene, lease.annotator.study
         if scene.easy_by is None:
             originals.look_up(scene)
-        if not drafts.own_drafts(lease):
-            # The model then has the clip encoded before the first try.
-            span, scorer = (
-                Scene.objects.select_related("instance__clip").get(pk=scene.pk).instance,
-                Scorer.of(study.source_link.source),
-            )
+        # The model then has the clip encoded before the first try. A served one would only cost more.
+        if not drafts.own_drafts(lease) and not (scorer := Scorer.of(study.source_link.source)).is_served:
+            span = Scene.objects.select_related("instance__clip").get(pk=scene.pk).instance
             backend.in_passing(lambda: scorer.score(span, "What is it?", ["this", "that"], seconds=20))
 
     def on_skip(self, lease: Lease) -> None:

@@ -3,7 +3,9 @@
 import os
 import random
 import re
+import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -12,7 +14,7 @@ from typing import Any
 import httpx
 import openai
 
-from stumper._core.chat.replies import PASSING, Reply
+from stumper._core.chat.replies import PASSING, Reply, Usage
 from stumper._core.chat.responses import read_completion, read_error
 from stumper._core.chat.settings import TOKEN_LIMITS, ServedModel
 from stumper._core.http import client_for
@@ -29,6 +31,8 @@ _SHORTER = "Now give only your final answer, whole and with no explanation."
 # What a model makes of a long refusal, when it is asked for the answer in it.
 _NOTHING = r"n/?a|unknown|no answer|not applicable|(cannot|can't|unable to) .*"
 _TOO_SLOW = "it did not answer in time"
+_TOP_LOGPROBS = 20
+Part = dict[str, Any]
 _Messages = list[dict[str, Any]]
 
 
@@ -49,21 +53,35 @@ class Chat:
         # What the server has told us: the parameters that it does not take, and when to call again.
         self._refused: set[str] = set()
         self._not_before = 0.0
+        self._usage, self._counting = Usage(), threading.Lock()
+
+    def take_usage(self) -> Usage:
+        """The requests since it was last taken."""
+        with self._counting:
+            usage, self._usage = self._usage, Usage()
+        return usage
+
+    def say(self, parts: Sequence[Part], text: str, seconds: float, with_logprobs: bool = False) -> Reply:
+        """One turn of any images and sounds, and a text. The reply may be long."""
+        content = [*parts, {"type": "text", "text": text}] if parts else text
+        more = {"logprobs": True, "top_logprobs": _TOP_LOGPROBS} if with_logprobs else {}
+        return self._key_failure() or self._with_retries(
+            [{"role": "user", "content": content}], {"temperature": 0, **more}, time.monotonic() + seconds
+        )
 
     def ask(self, prompt: str, image_url: str | None, seconds: float, sampled: bool = False) -> Reply:
         """A failure is returned, not raised. `sampled` is for one of several answers to a question."""
-        started = time.monotonic()
-        image = {"type": "image_url", "image_url": {"url": image_url}}
-        content = [image, {"type": "text", "text": prompt}] if image_url else prompt
+        started, usual = time.monotonic(), {"temperature": 1 if sampled else 0}
+        content = [image_part(image_url), {"type": "text", "text": prompt}] if image_url else prompt
         messages: _Messages = [{"role": "user", "content": content}]
-        reply = self._key_failure() or self._with_retries(messages, sampled, started + seconds)
+        reply = self._key_failure() or self._with_retries(messages, usual, started + seconds)
         # One that fits is shown whole, since the shorter one might lack what made it right.
         if len(reply.answer) > _MOST_CHARACTERS:
             messages += [
                 {"role": "assistant", "content": reply.answer},
                 {"role": "user", "content": _SHORTER},
             ]
-            reply = _joined(reply, self._with_retries(messages, sampled, started + seconds))
+            reply = _joined(reply, self._with_retries(messages, usual, started + seconds))
             if len(reply.answer) > _MOST_CHARACTERS or re.fullmatch(_NOTHING, reply.answer):
                 reply.answer, reply.failure, reply.detail = "", "rambling", "it gives no short answer"
         texts = {name: self._storable(value) for name, value in reply if isinstance(value, str)}
@@ -76,15 +94,18 @@ class Chat:
             return Reply(failure="key", detail=f"{self.model.key} holds a character that no key has")
         return None
 
-    def _with_retries(self, messages: _Messages, sampled: bool, deadline: float) -> Reply:
+    def _with_retries(self, messages: _Messages, usual: dict[str, Any], deadline: float) -> Reply:
         reply, retries = Reply(failure="busy", detail="its server has asked us to wait"), 0
         start_at = 0.0
         while (start_at := max(start_at, self._not_before, time.monotonic())) < deadline:
             time.sleep(max(0, start_at - time.monotonic()))
             if self._not_before > start_at:
                 continue
-            parameters = self._parameters(sampled)
-            reply = _with_tokens_of(reply, self._send(messages, parameters, deadline))
+            parameters = self._parameters(usual)
+            latest = self._send(messages, parameters, deadline)
+            with self._counting:
+                self._usage += Usage.of(latest)
+            reply = _with_tokens_of(reply, latest)
             if reply.failure == "rejected" and (refused := _named_in(reply.detail, parameters)):
                 self._refused.add(refused)
             elif reply.failure not in PASSING or retries == _MOST_RETRIES:
@@ -94,9 +115,9 @@ class Chat:
                 retries += self._not_before < start_at
         return reply
 
-    def _parameters(self, sampled: bool) -> dict[str, Any]:
+    def _parameters(self, usual: dict[str, Any]) -> dict[str, Any]:
         # Ollama reads only `max_tokens`, and OpenAI's reasoning models refuse it.
-        parameters: dict[str, Any] = {"temperature": 1 if sampled else 0, **self.model.parameters}
+        parameters: dict[str, Any] = {**usual, **self.model.parameters}
         if not any(name in parameters for name in TOKEN_LIMITS):
             parameters["max_tokens"] = _MAX_TOKENS
         if "max_tokens" in self._refused and "max_tokens" in parameters:
@@ -142,6 +163,10 @@ class Chat:
         if len(self._key) >= _SHORTEST_SECRET:
             text = re.sub(re.escape(self._key), "[key]", text, flags=re.IGNORECASE)
         return text.replace("\0", "").encode(errors="replace").decode()
+
+
+def image_part(url: str) -> Part:
+    return {"type": "image_url", "image_url": {"url": url}}
 
 
 def _named_in(detail: str, parameters: dict[str, Any]) -> str | None:

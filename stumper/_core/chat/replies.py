@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from stumper._core.errors import ServerError
 
@@ -30,6 +30,13 @@ PASSING = ("busy", "unreachable", "server")
 LASTING = ("address", "key", "name", "quota")
 
 
+class Token(BaseModel):
+    token: str
+    logprob: float
+    # The likeliest tokens in its place.
+    top_logprobs: list["Token"] = []
+
+
 class Reply(BaseModel):
     """It has an answer or a failure. Tokens may have been paid for in either case."""
 
@@ -46,9 +53,35 @@ class Reply(BaseModel):
     input_tokens: int | None = None
     output_tokens: int | None = None
     seconds: float = 0
+    # Only where they were asked for, and given.
+    tokens: list[Token] = Field(default=[], exclude=True)
+
+
+class Usage(BaseModel):
+    """Requests to a served model. Each retry is one."""
+
+    calls: int = 0
+    failed: int = 0
+    # Answers that came with no count of their tokens.
+    unmetered: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    @classmethod
+    def of(cls, reply: Reply) -> "Usage":
+        return cls(
+            calls=1,
+            failed=int(reply.failure is not None),
+            unmetered=int(not reply.failure and reply.input_tokens is None),
+            input_tokens=reply.input_tokens or 0,
+            output_tokens=reply.output_tokens or 0,
+        )
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(**{name: count + getattr(other, name) for name, count in self})
 
 
 class NoAnswer(ServerError):
     def __init__(self, reply: Reply) -> None:
         super().__init__(f"the model gave no answer, since {reply.detail}")
-        self.failure = reply.failure
+        self.failure, self.detail = reply.failure, reply.detail

@@ -2,11 +2,12 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, ValidationError
 
-from stumper._core.chat.replies import Failure, Reply
+from stumper._core.chat.replies import Failure, Reply, Token
 from stumper._core.chat.settings import without_path
 from stumper._core.chat.wording import is_refusal, short_answer, without_reasoning
 
@@ -31,6 +32,11 @@ class _Message(BaseModel):
 class _Choice(BaseModel):
     message: _Message | None = None
     finish_reason: str | None = None
+    logprobs: Any = None
+
+
+class _Logprobs(BaseModel):
+    content: list[Token]
 
 
 class _Completion(BaseModel):
@@ -73,6 +79,9 @@ def read_completion(body: str, token_limit: object) -> Reply:
         input_tokens=completion.prompt_tokens,
         output_tokens=written,
     )
+    # An answer is no worse for log-probabilities in an odd form.
+    with suppress(ValidationError):
+        reply.tokens = _Logprobs.model_validate(choice.logprobs).content
     ending, spoken = (choice.finish_reason or "").lower(), without_reasoning(reply.text)
     if said.refusal or re.search(f"refusal|{_POLICY}", ending) or is_refusal(spoken):
         reply.failure, reply.detail = "refused", "it refused to answer"

@@ -18,6 +18,7 @@ from stumper._core.validation import OPEN, Strict, validate
 KEY_PREFIX = "STUMPER_KEY_"
 TOKEN_LIMITS = ("max_tokens", "max_completion_tokens")
 QUESTION = "{question}"
+USUAL_PROMPT = f"{QUESTION}\nGive a very brief answer: a single word or a short phrase."
 _SET_BY_STUMPER = ("model", "messages", "stream", "n")
 _Name = Annotated[str, Field(min_length=1, max_length=500, pattern=r"^[^\x00-\x1f]*$")]
 
@@ -41,7 +42,7 @@ class ServedModel(Strict):
         default=None, description="What reports and exports call it, in place of `model`."
     )
     prompt: str = Field(
-        default=f"{QUESTION}\nGive a very brief answer: a single word or a short phrase.",
+        default=USUAL_PROMPT,
         max_length=10_000,
         pattern=r"^[^\x00]*$",
         description=f"What it is sent with the image. Without `{QUESTION}` in it, the question comes first.",

@@ -11,7 +11,7 @@ from stumper._api import typed
 from stumper._api.people import StoredCheck
 from stumper._api.questions import Correction, Edit, ListedQuestion
 from stumper._api.routes import ById, Digest, Flag, Nothing, Page, Route
-from stumper._api.studies import RoundStatus, Status
+from stumper._api.studies import RoundStatus, Status, UsedModel
 from stumper._core.formats.credits import Columns
 from stumper._core.models import MAX_QUESTION_LENGTH
 from stumper._core.validation import STORED_NAME
@@ -36,16 +36,6 @@ class NextRound(TypedDict):
 class LiveVersion(TypedDict):
     number: int | None
     name: str
-
-
-class UsedModel(TypedDict):
-    model: str
-    calls: int
-    failed: int
-    input_tokens: int
-    output_tokens: int
-    # Nothing without a price.
-    cost: float | None
 
 
 class AdversarialStatus(Status):

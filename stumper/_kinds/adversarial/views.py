@@ -18,6 +18,7 @@ from stumper._kinds.adversarial.results import (
 )
 from stumper._output.console import out, problems, table
 from stumper._output.progress import LOADING_MODELS
+from stumper._output.served import usage_table
 
 CREATING = LOADING_MODELS
 JOB_TITLES = {
@@ -116,22 +117,10 @@ def status(study: AdversarialStatus, annotators: str) -> None:
 
 
 def _served_models(study: AdversarialStatus) -> None:
-    def money(amount: float | None) -> str:
-        return "no price" if amount is None else shown(amount, study["currency"])
-
-    table(
-        ["Served model", "Calls", "Failed", "Tokens read", "Written", "Cost"],
-        [
-            (
-                *(used["model"], used["calls"], used["failed"]),
-                *(used["input_tokens"], used["output_tokens"], money(used["cost"])),
-            )
-            for used in study["served_models"]
-        ],
-    )
-    if study["model_cost"] is not None:
-        limit = "" if study["max_model_cost"] is None else f", of at most {money(study['max_model_cost'])}"
-        out.print(f"Served models have cost {money(study['model_cost'])}{limit}.")
+    usage_table(study["served_models"], currency := study["currency"])
+    if (cost := study["model_cost"]) is not None:
+        limit = "" if (most := study["max_model_cost"]) is None else f", of at most {shown(most, currency)}"
+        out.print(f"Served models have cost {shown(cost, currency)}{limit}.")
 
 
 def versions(results: list[ListedVersion]) -> None:

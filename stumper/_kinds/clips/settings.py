@@ -6,11 +6,16 @@ from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
+from stumper._core.chat.settings import AnyModel, ServedModel, warn_of_leaving
 from stumper._core.model_names import FLAN_T5, JOINT, SIGLIP, WHISPER
 from stumper._core.settings import Count, Limit, StudySettings
-from stumper._core.validation import Percent, Strict
+from stumper._core.validation import OPEN, Percent, Strict
 from stumper._kinds.clips.rules.modalities import VERBS, Modality, Subset
 
+# The built-in masked model that suits the device.
+AUTO = "auto"
+# Enough for 500 questions with five options, at the worst.
+USUAL_MOST_CALLS = 25_000
 Language = Annotated[str, StringConstraints(to_lower=True, pattern=r"^[A-Za-z]{2,3}$")]
 
 
@@ -72,3 +77,37 @@ class ClipSettings(StudySettings):
     @abstractmethod
     def tiers(self) -> dict[Subset, int]:
         """What each group is shown. A person has one group at each tier."""
+
+
+class MaskedModelSettings(ClipSettings):
+    """For a study that has a masked model of its own."""
+
+    model: AnyModel = Field(
+        default=AUTO,
+        description="The masked model: `auto`, `fusion`, `joint`, a plug-in or a served model.",
+    )
+    max_model_calls: int = Field(
+        default=USUAL_MOST_CALLS, ge=0, description="A served model is asked no more often than this."
+    )
+    max_model_cost: Annotated[Annotated[float, Field(ge=0)] | None, OPEN] = Field(
+        default=None, description="A served model is no longer asked once it has cost this much."
+    )
+    encoders: Encoders = Field(
+        default=Encoders(), description="The masked model's parts, by hub name or folder on the server."
+    )
+    language: Annotated[Language | None, OPEN] = Field(
+        default=None, description="The language of the speech, such as `de`, if it is not to be detected."
+    )
+
+    @property
+    def served(self) -> dict[str, ServedModel]:
+        return {self.model.version: self.model} if isinstance(self.model, ServedModel) else {}
+
+    @model_validator(mode="after")
+    def _can_be_capped(self) -> Self:
+        if isinstance(self.model, ServedModel) and self.max_model_cost is not None and not self.model.price:
+            raise ValueError(f"max_model_cost needs a price for {self.model.model}; give 0 if it is free")
+        return self
+
+    def warn_of_leaving(self) -> None:
+        warn_of_leaving([self.model], "Questions, frames, subtitles and sound")

@@ -7,7 +7,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from stumper._api.routes import Flag, Nothing, Page, Route
-from stumper._api.studies import JobReport
+from stumper._api.studies import JobReport, UsedModel
 from stumper._kinds.clips.api import ClipRecord, ClipStatus, LabelledQuestion, ScoredQuestion
 from stumper._kinds.clips.instances import InstanceRow
 
@@ -60,6 +60,9 @@ class ExtensionStatus(TypedDict):
     run: RunStatus | None
     forests: ForestStatus | None
     reviews: ReviewCounts
+    # With the calls for the writers of multimodal studies on this one.
+    served_models: list[UsedModel]
+    currency: str
 
 
 class Absence(TypedDict):

@@ -5,10 +5,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, field_validator
 
+from stumper._core.chat.settings import ServedModel
 from stumper._core.settings import Shares
 from stumper._core.validation import OPEN, Percent, Strict
 from stumper._kinds.clips.rules.modalities import Subset, subsets
-from stumper._kinds.clips.settings import ClipSettings, Encoders, Language
+from stumper._kinds.clips.settings import ClipSettings, MaskedModelSettings
 
 
 class Selection(Strict):
@@ -29,13 +30,15 @@ class OutOfDistribution(Selection):
     size: int = Field(default=150, ge=1, le=10**6, description="Questions to draw.")
 
 
-class ModalitySettings(ClipSettings):
+class ModalitySettings(MaskedModelSettings):
     adjustable = ClipSettings.adjustable | {
         "sample_size",
         "escalate_above",
         "model",
         "encoders",
         "language",
+        "max_model_calls",
+        "max_model_cost",
         "train_on",
         "train_size",
         "sensitive_size",
@@ -55,18 +58,6 @@ class ModalitySettings(ClipSettings):
         default=10,
         description="Pairs of modalities follow when more than this percentage is unsolved (100 for never).",
     )
-    model: str = Field(
-        default="fusion",
-        min_length=1,
-        max_length=500,
-        description="The masked model: `fusion`, `joint` or a plug-in.",
-    )
-    encoders: Encoders = Field(
-        default=Encoders(), description="The masked model's parts, by hub name or folder on the server."
-    )
-    language: Annotated[Language | None, OPEN] = Field(
-        default=None, description="The language of the speech, such as `de`, if it is not to be detected."
-    )
     train_on: Annotated[Selection | None, OPEN] = Field(
         default=None, description="The questions that the masked model may be fine-tuned on, if not all."
     )
@@ -84,6 +75,8 @@ class ModalitySettings(ClipSettings):
         return {subset: size or 1 for size in sizes for subset in subsets(self.modalities, size)}
 
     def for_export(self) -> dict[str, Any]:
-        """An encoder, or a plug-in's argument, may be a folder on the server."""
+        """An encoder or a plug-in's argument may be a folder, and a served model has an address."""
         public = {name: value for name, value in super().for_export().items() if name != "encoders"}
+        if isinstance(self.model, ServedModel):
+            return public | {"model": self.model.version}
         return public | {"model": PurePosixPath(self.model.partition(":")[0]).name}

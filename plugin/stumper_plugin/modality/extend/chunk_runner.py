@@ -19,7 +19,7 @@ from stumper._core.home import Home
 from stumper_plugin.background.registry import Work
 from stumper_plugin.background.running import GiveUp, GiveWay
 from stumper_plugin.clips.map_models import Run
-from stumper_plugin.modality.extend import chunks, runs
+from stumper_plugin.modality.extend import chunks, runs, served_runner
 from stumper_plugin.modality.models import Chunk
 from stumper_plugin.models import Study
 from stumper_plugin.work import jobs
@@ -88,6 +88,9 @@ class Chunks(Work[Chunk]):
     has_own_status = True
 
     def run(self, chunk: Chunk) -> None:
+        if not isinstance(chunk.run.recipe["model"], str):
+            served_runner.carry_out(chunk)
+            return
         scorer = kept if _resting and (kept := _resting.pop()).wake() else _Scorer()
         try:
             _carry_out(chunk, scorer)

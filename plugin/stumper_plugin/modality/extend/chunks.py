@@ -6,6 +6,7 @@ from django.db import transaction
 
 from stumper._kinds.clips import masking
 from stumper_plugin.background.running import GiveUp
+from stumper_plugin.clips import masked_model
 from stumper_plugin.clips.map_models import Output, Run
 from stumper_plugin.clips.models import Instance
 from stumper_plugin.modality.extend import refits, runs
@@ -28,7 +29,7 @@ def plan(chunk: Chunk) -> masking.ChunkPlan:
     return masking.ChunkPlan.model_validate(
         {
             "run": str(run.uid),
-            "recipe": run.recipe,
+            "recipe": masked_model.recipe_for(run.study, run),
             "step": chunk.step,
             "half": chunk.half,
             "questions": asked,
@@ -45,8 +46,23 @@ def blame(planned: masking.ChunkPlan, progress: float) -> str:
 
 @transaction.atomic
 def store(chunk: Chunk, planned: masking.ChunkPlan, version: str, rows: list[dict[str, Any]]) -> None:
+    store_rows(chunk, planned, version, rows)
+    finish(chunk)
+
+
+@transaction.atomic
+def finish(chunk: Chunk) -> None:
     chunk.run.study.lock()
     chunk.finish(done=True, progress=1)
+    if not runs.open_next_step(run := Run.objects.get(pk=chunk.run_id)):
+        refits.use(run)
+
+
+@transaction.atomic
+def store_rows(chunk: Chunk, planned: masking.ChunkPlan, version: str, rows: list[dict[str, Any]]) -> None:
+    chunk.run.study.lock()
+    # Raises if the run has been replaced.
+    chunk.change(failure="")
     run = Run.objects.get(pk=chunk.run_id)
     if run.version not in ("", version):
         raise GiveUp(f"the model has changed from {run.version} to {version}; see `extend --afresh`")
@@ -65,8 +81,6 @@ def store(chunk: Chunk, planned: masking.ChunkPlan, version: str, rows: list[dic
         if (id := row.pop("id")) in same
     )
     Output.objects.bulk_create(outputs, ignore_conflicts=True)
-    if not runs.open_next_step(run):
-        refits.use(run)
 
 
 def what_is_asked(instance: Instance) -> dict[str, Any]:

@@ -2,11 +2,12 @@
 
 from stumper import InputError
 from stumper._api.studies import JobOutcome, JobReport
-from stumper._kinds.clips.masking import TRAINED, Asked, Dynamics, Recipe, recipe_of
+from stumper._core.chat.settings import id_of
+from stumper._kinds.clips.masking import BUILT_IN, TRAINED, Asked, Dynamics, recipe_of
 from stumper._kinds.clips.rules.halves import FEWEST
 from stumper._kinds.modality.api import CurveRecord, DynamicsWanted
 from stumper._kinds.plans import Plan, Task, TaskResult
-from stumper_plugin.clips import stored_map
+from stumper_plugin.clips import masked_model, stored_map
 from stumper_plugin.clips.models import Instance
 from stumper_plugin.modality.extend import runs
 from stumper_plugin.modality.extend.chunks import what_is_asked
@@ -25,7 +26,9 @@ def request(study: Study, wanted: DynamicsWanted) -> JobReport:
 
 def _training(study: Study) -> set[int]:
     if (model := settings_of(study).model) not in TRAINED:
-        raise InputError(f"only {' and '.join(TRAINED)} can be fine-tuned, and this study's model is {model}")
+        raise InputError(
+            f"only {' and '.join(BUILT_IN)} can be fine-tuned, and this study's model is {id_of(model)}"
+        )
     if not (halves := runs.training(study)):
         raise InputError(
             f"fine-tuning needs {FEWEST} questions outside the sample in each half of the clips; "
@@ -36,7 +39,9 @@ def _training(study: Study) -> set[int]:
 
 def plan(job: Job) -> Plan:
     study, train, recipe = job.study, _training(job.study), recipe_of(settings_of(job.study))
-    run = stored_map.run_in_use(study)
+    run, reused = stored_map.run_in_use(study), ""
+    if run and run.recipe and recipe.gives_the_scores_of(its_own := masked_model.recipe_for(study, run)):
+        recipe, reused = its_own, str(run.uid)
     sample = stored_map.mapped(study).filter(sampled=True, pool=Instance.Sample.RANDOM, sensitive_to="")
     ids = train | set(sample.exclude(clip__sources={}).values_list("pk", flat=True))
     # Questions on one span follow each other, and share its encoding.
@@ -46,13 +51,13 @@ def plan(job: Job) -> Plan:
     )
     asked = [Asked(**what_is_asked(instance), gold=instance.gold) for instance in instances]
     wanted = Dynamics(
-        run=str(run.uid) if run and run.recipe and Recipe.model_validate(run.recipe) == recipe else "",
+        run=reused,
         recipe=recipe,
         epochs=job.options["epochs"],
         train=[question for question in asked if question.id in train],
         held_out=[question for question in asked if question.id not in train],
     )
-    return Plan(tasks=[Task(model=recipe.model)], dynamics=wanted)
+    return Plan(tasks=[Task(model=id_of(recipe.model))], dynamics=wanted)
 
 
 def record(job: Job, plan: Plan, results: list[TaskResult]) -> list[JobOutcome]:

@@ -8,8 +8,9 @@ from django.db.models import Exists, F, OuterRef, QuerySet, Sum
 from django.utils import timezone
 
 from stumper import InputError
+from stumper._core.chat.settings import id_of
 from stumper._core.rules.sampling import lot
-from stumper._kinds.clips.masking import STEPS, TRAINED, UNTRAINED, Step, recipe_of
+from stumper._kinds.clips.masking import STEPS, TRAINED, UNTRAINED, Recipe, Step, recipe_of
 from stumper._kinds.clips.rules import halves
 from stumper._kinds.modality.api import ListedRun
 from stumper_plugin.clips import stored_map
@@ -41,17 +42,18 @@ def start(study: Study, afresh: bool) -> None:
         return
     settings = settings_of(study)
     data = settings.model_dump(include={"train_on": True, "train_size": True, "ood": {"column", "values"}})
-    recipe = recipe_of(settings).model_dump() | data
+    wanted = recipe_of(settings)
     if not _ready(study).exists():
         raise InputError(f"{study.name} has no question with a gold answer and a clip; add some first")
     trained = training(study) if settings.model in TRAINED else {}
-    run = next((earlier for earlier in study.runs.order_by("-pk") if earlier.recipe == recipe), None)
+    run = next((earlier for earlier in study.runs.order_by("-pk") if _goes_on(earlier, wanted, data)), None)
     # A run that began before most clips had come was fine-tuned on too little.
     if run and not afresh and _size(trained) <= 2 * _size(run.trained):
         study.runs.filter(pk__gt=run.pk, complete=False).delete()
     else:
-        run = _replace(study, recipe=recipe, trained=trained)
-        add_chunks(run, "encode", [pk for half in run.trained.values() for pk in half])
+        run = _replace(study, recipe=wanted.model_dump() | data, trained=trained)
+        training_ids = {pk for half in run.trained.values() for pk in half}
+        add_chunks(run, "encode", [pk for pk in _by_span(_ready(study)) if pk in training_ids])
         for half, instances in run.trained.items():
             Chunk.objects.create(run=run, step="fit", half=half, instances=instances, size=len(instances))
     Run.objects.filter(pk=run.pk).update(stopped="", failed=False)
@@ -64,10 +66,14 @@ def start(study: Study, afresh: bool) -> None:
         for pk in ids
     }
     unscored = _ready(study).filter(~Exists(Output.objects.filter(run=run, instance=OuterRef("pk"))))
-    # Questions on one span follow each other, and share its encoding.
-    in_order = unscored.order_by("clip", "start", "end", "pk").values_list("pk", flat=True)
-    add_chunks(run, "score", [pk for pk in in_order if pk not in planned])
+    add_chunks(run, "score", [pk for pk in _by_span(unscored) if pk not in planned])
     open_next_step(run)
+
+
+def _goes_on(run: Run, wanted: Recipe, data: dict[str, Any]) -> bool:
+    if not run.recipe or any(run.recipe[name] != value for name, value in data.items()):
+        return False
+    return wanted.gives_the_scores_of(Recipe.model_validate(run.recipe).pinned_to(run.version))
 
 
 def _replace(study: Study, **fields: Any) -> Run:
@@ -119,7 +125,9 @@ def describe(run: Run) -> ListedRun:
     )
     state = "stopped" if run.stopped else "running" if step or not run.complete else "done"
     return {
-        "model": run.recipe.get("model", "uploaded"),
+        "model": id_of(Recipe.model_validate(run.recipe).pinned_to(run.version).model)
+        if run.recipe
+        else "uploaded",
         "version": run.version or None,
         "state": state,
         "detail": run.stopped or None,
@@ -128,6 +136,11 @@ def describe(run: Run) -> ListedRun:
         "scored": run.outputs.filter(own=True).count(),
         "in_use": used.version if (used := stored_map.run_in_use(run.study)) else None,
     }
+
+
+def _by_span(instances: QuerySet[Instance]) -> Iterable[int]:
+    """Questions on one span follow each other, and share its encoding."""
+    return instances.order_by("clip", "start", "end", "pk").values_list("pk", flat=True)
 
 
 def _size(trained: dict[str, list[int]]) -> int:

@@ -2,7 +2,9 @@ from stumper._kinds.clips.stored_forests import version_of
 from stumper._kinds.modality.api import ExtensionStatus
 from stumper_plugin.clips import stored_map
 from stumper_plugin.clips.map_models import Refit
+from stumper_plugin.crowd import model_usage
 from stumper_plugin.modality.extend import refits, reviews, runs, sensitive
+from stumper_plugin.modality.study import settings_of
 from stumper_plugin.models import Study
 
 
@@ -12,7 +14,10 @@ def overview(study: Study) -> ExtensionStatus:
     behind = refits.behind().filter(study=study).exists()
     refit = Refit.objects.filter(study=study).select_related("forests").defer("doubtful").first()
     own, forests = reviews.of(study), refit and refit.forests
+    served = settings_of(study).served
     return {
+        "served_models": model_usage.summary(served, model_usage.rows_by_model(study, served)),
+        "currency": study.settings.pay.currency,
         "run": {**run, "questions": stored_map.mapped(study).count()} if run else None,
         "forests": {
             "version": version_of(forests.digest) if forests and forests.modalities else None,
@@ -33,7 +38,8 @@ def overview(study: Study) -> ExtensionStatus:
 
 
 def warnings(study: Study, status: ExtensionStatus) -> list[str]:
-    said = []
+    served = settings_of(study).served
+    said = model_usage.warnings(served, model_usage.rows_by_model(study, served)) if served else []
     if status["run"] and status["run"]["detail"]:
         said.append(
             f"The model's run has stopped: {status['run']['detail']}. `stumper extend` goes on with it."

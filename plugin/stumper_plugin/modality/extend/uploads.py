@@ -63,5 +63,9 @@ def _output(study: Study, row: Row, instance: Instance | None) -> Output:
     listed = table.astype(float).round(7).tolist()
     probabilities = dict(zip(map(name_of, masks_of(modalities)), listed, strict=True))
     return Output(
-        instance=instance, model=text_of(row.model)[:200], probabilities=probabilities, votes=row.votes
+        instance=instance,
+        model=text_of(row.model)[:200],
+        probabilities=probabilities,
+        votes=row.votes,
+        omitted=row.omitted,
     )

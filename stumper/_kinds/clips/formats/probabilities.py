@@ -19,7 +19,8 @@ from stumper._kinds.clips.rules.modalities import VERBS
 MOST_MODALITIES = 6
 # Ten options that are rounded to two places can be off by this much.
 _ROUNDING = 0.051
-_DETAILS = ("question", "options", "start", "end")
+_DETAILS = ("question", "options", "start", "end", "omitted")
+_Phrase = Annotated[str, Field(max_length=1000, pattern=r"^[^\x00]*$")]
 
 
 class Row(BaseModel):
@@ -33,6 +34,8 @@ class Row(BaseModel):
     in_population: bool | None = True
     # By modality, the options that models chose which were trained on it alone.
     votes: dict[str, list[int]] = {}
+    # By modality, or for the "question", what the model did not get.
+    omitted: dict[_Phrase, _Phrase] = {}
     # For a question of the random sample: the ballots that have no label, and the modalities that had none.
     undecided: list[str] | None = None
     absent: list[str] | None = None

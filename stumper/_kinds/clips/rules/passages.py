@@ -24,11 +24,8 @@ def nearest(text: str, query: str, most_characters: int) -> str:
     wanted = set(words(query))
     shared = [wanted.intersection(words(passage)) for passage in passages]
     counts = Counter(word for found in shared for word in found)
-    own = [
-        0.0,
-        *(sum(math.log(len(passages) / counts[word]) for word in sorted(found)) for found in shared),
-        0.0,
-    ]
+    rarity = {word: math.log(len(passages) / count) for word, count in counts.items()}
+    own = [0.0, *(math.fsum(rarity[word] for word in found) for found in shared), 0.0]
     # An answer is often in the line before or after the one that has the question's words.
     scores = [own[at + 1] + (own[at] + own[at + 2]) / 3 for at in range(len(passages))]
     chosen, room = [], most_characters + 1

@@ -15,9 +15,11 @@ FEWEST_OF_EACH = 10
 
 
 def wilson(outcomes: Floats | Flags) -> Estimate:
-    if not (count := len(outcomes)):
-        return Estimate(None)
-    share, weight = float(outcomes.mean()), _Z**2 / count
+    return wilson_of(float(outcomes.mean()), len(outcomes)) if len(outcomes) else Estimate(None)
+
+
+def wilson_of(share: float, count: float) -> Estimate:
+    weight = _Z**2 / count
     middle = (share + weight / 2) / (1 + weight)
     half = sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
     return Estimate(share, max(0, min(share, middle - half)), min(1, max(share, middle + half)))

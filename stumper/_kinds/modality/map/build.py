@@ -7,6 +7,7 @@ from pathlib import Path
 from stumper._core.errors import InputError
 from stumper._core.formats.atomic import write_bytes
 from stumper._core.formats.csv_files import as_csv
+from stumper._kinds.clips.rules import omissions
 from stumper._kinds.clips.stored_forests import version_of
 from stumper._kinds.modality.api import CurveRecord
 from stumper._kinds.modality.map import dynamics, evaluation, model_tables, page, shares
@@ -52,6 +53,7 @@ def write_map(
         "training_size": evaluation.training_size(extension),
         "ablations": evaluation.ablations(extension) if ablations else ReportTable("modality method"),
         "accuracy": model_tables.accuracy(extension),
+        "against_people": model_tables.against_people(extension),
         "shapley": model_tables.contributions(extension),
         "dynamics_by_question": (followed := dynamics.by_question(curves)),
         "dynamics_by_epoch": dynamics.by_epoch(followed),
@@ -65,6 +67,7 @@ def write_map(
         "tables/shapley_by_question.csv": as_csv(
             ["id", *extension.modalities], model_tables.shapley_rows(extension)
         ),
+        "tables/omitted.csv": as_csv(["id", "part", "reason"], omissions.rows(_omitted(evidence))),
         "summary.json": json.dumps(summary, indent=2).encode(),
     }
     try:
@@ -148,6 +151,10 @@ def _summary(
     }
 
 
+def _omitted(evidence: Evidence) -> list[tuple[str, dict[str, str]]]:
+    return [(question.id, question.details.get("omitted", {})) for question in evidence.outputs.questions]
+
+
 def _notices(extension: Extension, tables: dict[str, ReportTable]) -> list[str]:
     evidence, rows = extension.evidence, tables["forests"].rows
     outputs, notices = evidence.outputs, []
@@ -178,6 +185,7 @@ def _notices(extension: Extension, tables: dict[str, ReportTable]) -> list[str]:
                 f"Questions scored without {name}, which count for its share only if "
                 f"people labelled it: {lacking:,}."
             )
+    notices += map(omissions.sentence, omissions.grouped(_omitted(evidence)))
     notices += [f"No forest for {name} yet: {reason}." for name, reason in extension.forests.not_yet.items()]
     for forest, baseline in zip(rows[::2], rows[1::2], strict=True):
         name, folded = (

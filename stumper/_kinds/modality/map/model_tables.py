@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from stumper._kinds.clips.rules.giveaways import SURENESS
 from stumper._kinds.clips.rules.masks import Flags, correctness, gold_probability, masks_of, name_of, shapley
 from stumper._kinds.clips.rules.shares import mean, wilson
 from stumper._kinds.modality.map.extension import Extension
@@ -63,6 +64,31 @@ def _by_labels(extension: Extension) -> Iterator[tuple[str, Flags]]:
         others = " or ".join(labels for labels in solvable if labels != name)
         yield f"by {others} only", ~solvable[name] & (solvers > 0)
     yield "by no single modality", solvers == 0
+
+
+def against_people(extension: Extension) -> ReportTable:
+    """Whether people solve what the model is sure and right on, each with the same one modality or none."""
+    evidence, rows = extension.evidence, []
+    outputs = evidence.outputs
+    for at, mask in enumerate(masks_of(outputs.modalities)):
+        if len(mask) > 1 or mask not in evidence.labels:
+            continue
+        labels = evidence.labels[mask]
+        both = np.all(
+            [evidence.random_seed(labels), outputs.scored, *(outputs.has[name] for name in mask)], axis=0
+        )
+        if both.any():
+            is_sure = gold_probability(*outputs.of(both))[:, at] >= SURENESS[0] - 1e-6
+            rows += [
+                {
+                    "shown": name_of(mask),
+                    "model": title,
+                    "questions": int(chosen.sum()),
+                    "people_solve": wilson(labels.solvable[both][chosen]),
+                }
+                for title, chosen in (("solves", is_sure), ("does not solve", ~is_sure))
+            ]
+    return ReportTable("shown model questions people_solve±", rows)
 
 
 def contributions(extension: Extension) -> ReportTable:

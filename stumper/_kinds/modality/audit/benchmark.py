@@ -1,0 +1,96 @@
+"""The questions that an audit is about, with their clips and their categories."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from stumper._core.errors import InputError
+from stumper._core.formats.problems import Problem
+from stumper._core.rules.sampling import lot
+from stumper._kinds.clips.formats.data_set import DataSet
+from stumper._kinds.clips.formats.reading import Reading
+from stumper._kinds.clips.instances import InstanceRow, SourceKind
+
+_MOST_VALUES, _LONGEST_VALUE = 40, 100
+# With more clips than this, a column with a value for each clip names them, and is no category.
+_FEW_CLIPS = 5
+_END_BYTES = 2**20
+Sources = Mapping[SourceKind, Path]
+
+
+class Benchmark:
+    def __init__(self, questions: Path, clips: Path, out: Path, reading: Reading) -> None:
+        for path in (questions, clips):
+            if not path.exists():
+                raise InputError(f"{path}: no such file or folder")
+        self.source, self.clips, self.reading = questions, clips, reading
+        self._data = DataSet([questions, clips], reading, questions_in=questions, leave_out=out)
+        self.tables = self._data.questions
+        self.rows: dict[str, InstanceRow] = {}
+        self._files: dict[str, str] = {}
+        for file, table in self.tables:
+            for number, row in list(table.rows.items()):
+                if (first := self._files.setdefault(row.id, file)) != file:
+                    self._data.report(file, [Problem(number, f"its id, {row.id}, is also one in {first}")])
+                    del table.rows[number]
+                elif row.answer is not None:
+                    self.rows[row.id] = row
+        self.problems = self._data.problems
+        if not self.rows:
+            cause = next((f" ({problem['reason']})" for problem in self.problems), "")
+            raise InputError(f"{questions}: it holds no usable question with a gold answer{cause}")
+
+    @property
+    def has_other_questions(self) -> bool:
+        """Whether adding the folder of clips to a study would add further questions."""
+        return self._data.has_other_questions
+
+    def with_files(self) -> list[InstanceRow]:
+        found = set(filter(self._data.has_files, {row.clip for row in self.rows.values()}))
+        if not found:
+            raise InputError(
+                f"{self.clips}: it has no file for any question's clip, such as "
+                f"{next(iter(self.rows.values())).clip}; say where they are with --media, or which column "
+                "names them with --column clip=NAME"
+            )
+        return [row for row in self.rows.values() if row.clip in found]
+
+    @contextmanager
+    def sources(self, clip: str) -> Iterator[Sources]:
+        with TemporaryDirectory() as scratch:
+            yield self._data.sources(clip, Path(scratch))
+
+    def categories(self) -> dict[str, dict[str, str]]:
+        """By column, each question's value."""
+        columns = defaultdict(dict[str, str])
+        for id, row in self.rows.items():
+            for column, value in ({"file": self._files[id]} | row.columns).items():
+                columns[column][id] = value
+        return {column: values for column, values in columns.items() if self._is_a_category(values)}
+
+    def _is_a_category(self, by_id: dict[str, str]) -> bool:
+        values, clips = set(by_id.values()), {self.rows[id].clip for id in by_id}
+        pairs = {(self.rows[id].clip, value) for id, value in by_id.items()}
+        names_clips = len(clips) == len(values) == len(pairs) > _FEW_CLIPS
+        is_short = max(map(len, values)) <= _LONGEST_VALUE
+        return 1 < len(values) <= min(_MOST_VALUES, len(by_id) - 1) and is_short and not names_clips
+
+
+def drawn(rows: list[InstanceRow], size: int | None, seed: int) -> list[InstanceRow]:
+    """A study with this seed draws by the same lots. Clips come in random order, in case it stops."""
+    sample = sorted(rows, key=lambda row: lot(seed, "sample", row.id))[:size]
+    return sorted(sample, key=lambda row: (lot(seed, "audit", row.clip), row.start, row.end or 0))
+
+
+def fingerprint(sources: Sources) -> str:
+    """By each file's size and both its ends, since hashing a whole benchmark's videos would take hours."""
+    digest = hashlib.sha256()
+    for kind, path in sorted(sources.items()):
+        with path.open("rb") as file:
+            digest.update(f"{kind} {(size := path.stat().st_size)}".encode() + file.read(_END_BYTES))
+            file.seek(max(0, size - _END_BYTES))
+            digest.update(file.read())
+    return digest.hexdigest()
