@@ -17,7 +17,7 @@ max_replacements: 5
 escalate_above: 10
 rehearsal: false
 
-model: fusion
+model: auto
 # train_on: {column: split, values: [train]}
 train_size: 2000
 sensitive_size: 50

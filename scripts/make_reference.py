@@ -32,8 +32,9 @@ because results depend on them. A modality study's `ood` and `split` are fixed o
 A multimodal study takes `modalities`, `frames` and `folder_fps` from its source."""
 
 SERVED_INTRODUCTION = """\
-`models`, `held_out` and `judge` take [served models](../how-to/served-models.md) in this form. In the pool,
-only `base_url`, `key`, `calls_at_once`, `price` and the limit on tokens may change.
+`models`, `held_out`, `judge` and a modality study's `model` take [served models](../how-to/served-models.md)
+in this form. In the pool, only `base_url`, `key`, `calls_at_once`, `price` and the limit on tokens may
+change.
 """
 
 COMMANDS_INTRODUCTION = """\

@@ -75,7 +75,7 @@ def test_a_failure_stops_the_run_with_its_cause_and_what_was_not_got_reaches_the
     source, stand_in, tmp_path
 ):
     study = source(2)
-    (tmp_path / study.name / "clip-1.srt").write_text("1\n00:09:00,000 --> 00:09:01,000\nToo late.\n")
+    (tmp_path / study.name / "clip-1.srt").write_text("")
     says, stand_in.says = stand_in.says, lambda request: error(429, "Spent.", code="insufficient_quota")
     found = study.extend(tmp_path / study.name, wait=True)
     assert "quota" in found["run"]["detail"]

@@ -1,12 +1,15 @@
 import os
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 from stumper._core.home import Home
 from stumper._ops.launcher import homes
-from tests.server.harness import Server
+from stumper._ops.launcher.ports import free_port
+from tests.server.harness import Server, serving
 
 
 @pytest.fixture(scope="session")
@@ -71,3 +74,19 @@ def visit(chromium, server):
     yield visit
     for context in chromium.contexts:
         context.close()
+
+
+@pytest.fixture
+def transformers_serve(smolvlm, tmp_path_factory):
+    """SmolVLM behind a real chat API, as a served model's settings."""
+    from transformers import AutoModelForImageTextToText, AutoProcessor
+
+    folder, port = tmp_path_factory.mktemp("served") / "smol", free_port()
+    # Split into 13 tiles, each image would take half a minute.
+    AutoProcessor.from_pretrained(smolvlm, do_image_splitting=False).save_pretrained(folder)
+    AutoModelForImageTextToText.from_pretrained(smolvlm).save_pretrained(folder)
+    command = [Path(sys.executable).with_name("transformers"), "serve", folder, "--host", "127.0.0.1"]
+    command += ["--port", port, "--device", "cpu", "--dtype", "float32"]
+    with serving(command, folder.with_name("serve.log")) as wait_for:
+        wait_for(f"http://127.0.0.1:{port}/health")
+        yield {"model": str(folder), "base_url": f"http://127.0.0.1:{port}/v1"}

@@ -1,6 +1,5 @@
 """A writer against served models, in Chromium."""
 
-import sys
 import threading
 from pathlib import Path
 
@@ -8,9 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from stumper._ops.demo.photos import sample_photos
-from stumper._ops.launcher.ports import free_port
 from tests.helpers import cli, dump, load
-from tests.server.harness import Server, serving
+from tests.server.harness import Server
 from tests.server.pages import (
     give_verdict,
     inspect,
@@ -72,25 +70,11 @@ def test_a_writer_sees_a_panels_answers_arrive_and_judges_each(server, new_study
 
 @pytest.mark.release
 def test_a_round_against_transformers_serve_needs_no_torch_and_no_weights(
-    migrated_home, smolvlm, chromium, tmp_path
+    migrated_home, transformers_serve, chromium, tmp_path
 ):
-    from transformers import AutoModelForImageTextToText, AutoProcessor
-
-    # Split into 13 tiles, each image would take half a minute.
-    AutoProcessor.from_pretrained(smolvlm, do_image_splitting=False).save_pretrained(
-        folder := tmp_path / "smol"
-    )
-    AutoModelForImageTextToText.from_pretrained(smolvlm).save_pretrained(folder)
-    port, downloads = free_port(), tmp_path / "downloads"
-    command = [Path(sys.executable).with_name("transformers"), "serve", folder, "--host", "127.0.0.1"]
-    command += ["--port", port, "--device", "cpu", "--dtype", "float32"]
-    model = {"model": str(folder), "base_url": f"http://127.0.0.1:{port}/v1"}
+    model, downloads = transformers_serve, tmp_path / "downloads"
     settings = {"writers": 1, "tries": 2, "verifiers": 3, "rehearsal": True, "model_timeout_seconds": 120}
-    with (
-        serving(command, tmp_path / "serve.log") as wait_for,
-        Server(migrated_home, PYTHONPATH=NO_TORCH, HF_HOME=downloads) as server,
-    ):
-        wait_for(f"http://127.0.0.1:{port}/health")
+    with Server(migrated_home, PYTHONPATH=NO_TORCH, HF_HOME=downloads) as server:
         split = {"train": 0, "val": 0, "test": 100}
         study = server.client.create(
             {"name": "s", "kind": "adversarial", "models": [model], "split": split} | settings
@@ -119,7 +103,14 @@ def test_a_round_against_transformers_serve_needs_no_torch_and_no_weights(
         questions = dump(
             tmp_path / "q.json", [{"image": sample_photos()[-1].name, "question": "What drink?"}]
         )
-        options = ["--images", sample_photos()[-1].parent, "--model", folder, "--base-url", model["base_url"]]
+        options = [
+            "--images",
+            sample_photos()[-1].parent,
+            "--model",
+            model["model"],
+            "--base-url",
+            model["base_url"],
+        ]
         done = cli("predict", questions, "--out", tmp_path / "said.json", *options, PYTHONPATH=NO_TORCH)
         assert done.returncode == 0, done.stderr
         assert "coffee" in load(tmp_path / "said.json")[0]["answer"]

@@ -27,7 +27,7 @@ from stumper_backend.served import hearing, sight
 from stumper_backend.served.asking import PATIENT_SECONDS, data_url, threads_of
 
 if TYPE_CHECKING:
-    from stumper_backend.choice.encoders import Listener
+    from stumper_backend.choice.listener import Listener
 
 _INSTRUCTION = "Answer with the letter of the best option, and nothing else. If you cannot tell, guess."
 # Of subtitles, and of a transcript. The first holds an hour's speech, and the others are for small servers.
@@ -100,8 +100,9 @@ class ServedChoice(ChoiceModel):
         if question.audio is None or len(question.audio) <= self._seconds_heard * AUDIO_RATE:
             return {}
         with self._transcribing:
-            transcript = self._listener.transcript(question.audio)
-        return {"transcript": transcript, OMITTED: {} if self._is_deaf else {"audio": _TRANSCRIBED}}
+            heard = self._listener.listen(question.audio)
+        causes = heard.omitted if self._is_deaf else [_TRANSCRIBED, *heard.omitted]
+        return {"transcript": heard.text, OMITTED: {"audio": "; ".join(causes)} if causes else {}}
 
     def score(self, encoded: Encoded, masks: Sequence[Mask], weights: Path | None) -> list[list[float]]:
         """What the server would not take is known only now, and is added to the notes."""
@@ -164,7 +165,9 @@ class ServedChoice(ChoiceModel):
         query, parts = " ".join([question.text, *question.options]), [*chain(*shown.parts.values())]
         while True:
             texts = {name: passages.nearest(text, query, limits[0]) for name, text in shown.texts.items()}
-            omitted.update({name: _RETRIEVED for name in texts if texts[name] != shown.texts[name]})
+            for name in texts:
+                if texts[name] != shown.texts[name] and _RETRIEVED not in omitted.get(name, ""):
+                    omitted[name] = "; ".join(filter(None, [omitted.get(name), _RETRIEVED]))
             prompt = self._prompt(choosing.listed(question.text, options), shown._replace(texts=texts))
             reply = self._chat.say(parts, prompt, PATIENT_SECONDS, self._has_logprobs)
             longest = max(map(len, texts.values()), default=0)
@@ -201,7 +204,7 @@ class ServedChoice(ChoiceModel):
                 "the model cannot hear this sound, so it needs a transcript. Leave audio out of the "
                 f"modalities, or else {error}"
             ) from None
-        from stumper_backend.choice.encoders import Listener
+        from stumper_backend.choice.listener import Listener
         from stumper_backend.models.device import choose_device
 
-        return Listener(self._recipe.encoders.audio, choose_device(self._device_name))
+        return Listener(self._recipe.encoders.audio, choose_device(self._device_name), self._recipe.language)

@@ -82,6 +82,7 @@ def _contrasts() -> Iterator[_Contrast]:
         yield _Contrast(
             name, NOTHING, f"{TITLES[name]} alone answer{'s' if name == 'audio' else ''} some questions"
         )
+    yield _Contrast(ONE_FRAME, NOTHING, "a single frame answers some questions")
     yield _Contrast("image", ONE_FRAME, "some questions need more than one frame")
     for name in VERBS:
         yield _Contrast(EVERYTHING, _ALL_BUT + name, f"some questions need {TITLES[name]}")
