@@ -10,7 +10,7 @@ from stumper._api.pay import Sending
 from stumper._cli import crowd_views as views
 from stumper._cli import pay_views
 from stumper._cli.manage import Name, find_study
-from stumper._cli.output import Answers, AsJson, show
+from stumper._cli.output import Answers, AsJson, Columns, Media, columns_of, show
 from stumper._core.errors import InputError
 from stumper._output import console
 from stumper._output.console import err
@@ -112,16 +112,20 @@ def reconcile(
 def add(
     study: Name,
     file: Annotated[Path, typer.Argument(help="A table of checks.")],
-    media: Annotated[
+    folders: Annotated[
         list[Path] | None, typer.Argument(help="Folders with their media, if not beside the file.")
     ] = None,
     answers: Answers = None,
+    columns: Columns = None,
+    media: Media = None,
     as_json: AsJson = False,
 ) -> None:
     """Upload checks, which turns qualification on. Safe to repeat."""
     managed = find_study(study)
     with step(err, "Adding the checks"):
-        result = managed.checks.add(file, *media or [], answers=answers)
+        result = managed.checks.add(
+            file, *folders or [], answers=answers, columns=columns_of(columns), media=media
+        )
     show(result, as_json, views.checks_added)
     if not result["added"] + result["changed"] + result["duplicates"]:
         raise InputError("no usable check was found")

@@ -7,7 +7,7 @@ import typer
 
 from stumper._cli.manage import Name, find_study
 from stumper._cli.models import Wait
-from stumper._cli.output import AsJson, show
+from stumper._cli.output import AsJson, Media, show
 from stumper._core.errors import ServerError
 from stumper._kinds.modality import views
 from stumper._output.console import err
@@ -19,6 +19,7 @@ def extend(
     paths: Annotated[
         list[Path] | None, typer.Argument(help="Files or folders with the clips that the server lacks.")
     ] = None,
+    media: Media = None,
     probabilities: Annotated[
         Path | None, typer.Option(help="Your own model's masked probabilities, in place of a run.")
     ] = None,
@@ -33,7 +34,9 @@ def extend(
 
     managed = find_study(study)
     with progress_bar(err, "Uploading") as progress:
-        result = managed.extend(*paths or [], probabilities=probabilities, afresh=afresh, progress=progress)
+        result = managed.extend(
+            *paths or [], media=media, probabilities=probabilities, afresh=afresh, progress=progress
+        )
     if wait:
         with live_line(err, views.extension_line) as watch:
             result = {**result, **wait_for_forests(managed._remote, watch)}

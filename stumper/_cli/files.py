@@ -6,7 +6,18 @@ from typing import Annotated, Any, Literal
 import typer
 
 import stumper
-from stumper._cli.output import MODEL_HELP, Answers, AsJson, BaseUrl, Device, Key, show
+from stumper._cli.output import (
+    MODEL_HELP,
+    Answers,
+    AsJson,
+    BaseUrl,
+    Columns,
+    Device,
+    Key,
+    Media,
+    columns_of,
+    show,
+)
 from stumper._core.errors import InputError
 from stumper._core.model_names import BLIP
 from stumper._kinds.adversarial import views as adversarial_views
@@ -22,11 +33,11 @@ Annotations = Annotated[Path, typer.Argument(help="VQA annotations: JSON or JSON
 def predict(
     questions: Annotated[
         Path,
-        typer.Argument(help="VQA questions as JSON or JSON Lines, plain or gzipped, or a published folder."),
+        typer.Argument(help="VQA questions as JSON, JSON Lines or Parquet, or a folder of Parquet."),
     ],
     out: Annotated[Path, typer.Option(help="Where to write the VQA results.")],
     images: Annotated[
-        Path | None, typer.Option(help="The folder of images, for a file of questions.")
+        Path | None, typer.Option(help="The folder of images, for questions that do not hold theirs.")
     ] = None,
     split: Split = None,
     model: Annotated[str | None, typer.Option(help=MODEL_HELP)] = None,
@@ -175,8 +186,15 @@ def map(
 
 
 def check(
-    file: Annotated[Path, typer.Argument(help="Any file that Stumper reads, or a folder of frames.")],
+    file: Annotated[
+        Path, typer.Argument(help="Any file that Stumper reads, or a folder of frames or of Parquet shards.")
+    ],
+    clips: Annotated[
+        list[Path] | None, typer.Argument(help="Folders with its questions' clips, if not beside the file.")
+    ] = None,
     answers: Answers = None,
+    columns: Columns = None,
+    media: Media = None,
     as_json: AsJson = False,
 ) -> None:
     """Say what an import would read from a file, and what is wrong with it."""
@@ -184,6 +202,8 @@ def check(
     def for_people(_: object) -> None:
         problems(result["problems"])
         console.out.print(f"Kind: {result['kind']}. Usable records: {result['records']}.")
+        if "first" in result:
+            modality_views.first_question(result["first"])
 
-    result = stumper.check(file, answers=answers)
+    result = stumper.check(file, *clips or [], answers=answers, columns=columns_of(columns), media=media)
     show(result, as_json, for_people)

@@ -8,7 +8,7 @@ import typer
 import stumper
 from stumper._api.studies import STATUS
 from stumper._cli import crowd_views, views
-from stumper._cli.output import Answers, AsJson, print_json, show
+from stumper._cli.output import Answers, AsJson, Columns, Media, columns_of, print_json, show
 from stumper._core.errors import InputError
 from stumper._output import console
 from stumper._output.console import err
@@ -44,6 +44,8 @@ def add(
         typer.Argument(help="Files or folders: images or, for a modality study, questions and clips."),
     ],
     answers: Answers = None,
+    columns: Columns = None,
+    media: Media = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="First remove a modality study's questions.")
     ] = False,
@@ -52,7 +54,14 @@ def add(
     """Upload a study's material. Safe to repeat, which resumes an upload."""
     managed = find_study(study)
     with progress_bar(err, "Uploading") as progress:
-        result = managed.add(*paths, answers=answers, replace=replace, progress=progress)
+        result = managed.add(
+            *paths,
+            answers=answers,
+            columns=columns_of(columns),
+            media=media,
+            replace=replace,
+            progress=progress,
+        )
     show(result, as_json, managed._kind.add.show)
     if why := managed._kind.add.why_nothing(result):
         raise InputError(why)

@@ -1,6 +1,6 @@
 """What a kind of study supplies on the client's side. The plugin's `kinds.py` has the server's side."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
@@ -26,6 +26,9 @@ class Material(NamedTuple):
 
     paths: list[Path]
     answers: str | None
+    columns: Mapping[str, str] | None
+    # How a clip's files are named.
+    patterns: str | Sequence[str] | None
     replace: bool
     progress: Progress
 
@@ -45,6 +48,8 @@ class CheckFile(NamedTuple):
     path: Path
     media: list[Path]
     answers: str | None
+    columns: Mapping[str, str] | None
+    patterns: str | Sequence[str] | None
 
 
 class ReportOptions(NamedTuple):

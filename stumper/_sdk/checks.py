@@ -1,4 +1,5 @@
 import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +18,20 @@ class Checks:
         self._study, self._kind = study, kind
 
     def add(
-        self, file: str | os.PathLike[str], *media: str | os.PathLike[str], answers: Notation | None = None
+        self,
+        file: str | os.PathLike[str],
+        *folders: str | os.PathLike[str],
+        answers: Notation | None = None,
+        columns: Mapping[str, str] | None = None,
+        media: str | Sequence[str] | None = None,
     ) -> ChecksAdded:
-        """Reads a table of checks, whose images or clips are in `media` or else beside it. Safe to repeat.
+        """Reads a table of checks, whose images or clips are in `folders` or else beside it. Safe to repeat.
 
+        `answers`, `columns` and `media` are for questions on clips, as in `Study.add`.
         From then on, newcomers have to qualify and everyone gets checks among their tasks.
         """
-        folders = [Path(folder) for folder in media] or [Path(file).parent]
-        return self._kind.add_checks(self._study, CheckFile(Path(file), folders, answers))
+        roots = [Path(folder) for folder in folders] or [Path(file).parent]
+        return self._kind.add_checks(self._study, CheckFile(Path(file), roots, answers, columns, media))
 
     def list(self) -> list[ListedCheck]:
         """Each with how many answers were scored on it, and how many of those were right."""

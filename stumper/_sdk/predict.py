@@ -14,15 +14,16 @@ from typing_extensions import TypedDict
 from stumper._core.chat.replies import DECLINED, LASTING, NoAnswer
 from stumper._core.chat.settings import ServedModel, served_model, warn_of_leaving
 from stumper._core.errors import InputError, ServerError, StumperError
-from stumper._core.formats import image_files, published
+from stumper._core.formats import image_files, parquet, published
 from stumper._core.formats.journal import Journal
 from stumper._core.formats.records import Records, check_target, write_records
 from stumper._core.model_names import BLIP
 from stumper._core.models import anchored, require_extra
+from stumper._kinds.adversarial.formats import hub_images
 from stumper._kinds.adversarial.formats.image_questions import (
     ImageQuestion,
     read_image_questions,
-    unpack_published,
+    unpack_parquet,
 )
 
 if TYPE_CHECKING:
@@ -56,7 +57,8 @@ def predict(
 ) -> Predicted:
     """Writes VQA results to `out`, and returns `{"answers", "model", "declined"}`. A stopped run resumes.
 
-    `questions` may be a published folder, which needs no `images`. Its test split is the default.
+    `questions` may be Parquet that holds its images, as a file or a folder, and then needs no `images`.
+    A published folder's test split is the default.
     The model is BLIP by default. A served one has a `base_url`, or is a mapping as in a study file.
     With `allow_declined`, a question that it will not answer gets an empty answer.
     """
@@ -64,15 +66,29 @@ def predict(
     if out is None:
         raise InputError("name the file for the answers with `out`")
     published.check_no_split(source, split)
-    if source.is_dir() == (images is not None) and source.exists():
-        raise InputError("a file of questions needs --images, and a published folder has its own")
+    shards = _with_own_images(source, split)
+    if bool(shards) == (images is not None) and (shards or source.exists()):
+        raise InputError(
+            "a file of questions needs --images, and a published folder has its own, as Parquet may"
+        )
     with TemporaryDirectory() as unpacked:
-        if source.is_dir():
-            rows = unpack_published(source, split, Path(unpacked))
+        if shards:
+            rows = unpack_parquet(source, shards, Path(unpacked))
         else:
             rows = read_image_questions(source, Path(images or ""))
-        check_target(Path(out), source)
+        for file in shards or [source]:
+            check_target(Path(out), file)
         return _answer(rows, Path(out), chosen, allow_declined, device, progress)
+
+
+def _with_own_images(source: Path, split: str | None) -> list[Path]:
+    if source.is_dir():
+        files = published.files_of(source, split)
+    elif not parquet.is_parquet(source) or not hub_images.image_column(files := parquet.files_of(source)):
+        return []
+    for problem in parquet.missing_shards(files):
+        logging.getLogger(__name__).warning("%s: %s.", source, problem.reason)
+    return files
 
 
 def _answer(

@@ -33,6 +33,7 @@ from stumper._kinds.adversarial.base_data import upload_base_data
 from stumper._kinds.adversarial.results import Uploaded
 from stumper._kinds.clips.export import as_question
 from stumper._kinds.clips.formats.gold import Notation
+from stumper._kinds.clips.formats.reading import reading_of
 from stumper._kinds.contract import Editor, Material, Rehearsal, ReportOptions
 from stumper._kinds.modality import api as modality
 from stumper._kinds.modality import extending
@@ -77,6 +78,8 @@ class Study:
         self,
         *paths: str | os.PathLike[str],
         answers: Notation | None = None,
+        columns: Mapping[str, str] | None = None,
+        media: str | Sequence[str] | None = None,
         replace: bool = False,
         progress: Progress = silent,
     ) -> dict[str, Any]:
@@ -84,15 +87,17 @@ class Study:
 
         An adversarial study takes images. A modality study takes questions, clips and subtitles, and draws
         its sample; `answers` says how a table gives its gold answers, where the file leaves that open.
+        `columns` names columns by role, as in `{"clip": "videoID"}`, and `media` says how a clip's files are
+        named, as in `"{clip}/{clip}_video.mp4"`.
         `replace` first removes its questions, which is possible until the first invitation.
         """
-        if answers:
-            self._require("answers", "`answers`")
+        for name, given in (("answers", answers), ("columns", columns), ("media", media)):
+            if given:
+                self._require("answers", f"`{name}`")
         if replace:
             self._require("replace", "`replace`")
-        return dict(
-            self._kind.add.send(self._remote, Material(list(map(Path, paths)), answers, replace, progress))
-        )
+        material = Material(list(map(Path, paths)), answers, columns, media, replace, progress)
+        return dict(self._kind.add.send(self._remote, material))
 
     def add_base(
         self,
@@ -293,6 +298,7 @@ class Study:
     def extend(
         self,
         *paths: str | os.PathLike[str],
+        media: str | Sequence[str] | None = None,
         probabilities: str | os.PathLike[str] | None = None,
         afresh: bool = False,
         wait: bool = False,
@@ -301,12 +307,14 @@ class Study:
     ) -> Extended:
         """Has the study's model score every question under every mask. Safe to repeat, which resumes it.
 
-        `paths` hold the clips that the server lacks. `probabilities` is your own model's, in place of a run.
+        `paths` hold the clips that the server lacks, and `media` is as in `add`.
+        `probabilities` is your own model's, in place of a run.
         The sensitive sample and the forests follow by themselves.
         """
         self._require("extend", "`extend`")
         uploaded = None if probabilities is None else Path(probabilities)
-        result = extending.extend(self._remote, list(map(Path, paths)), uploaded, afresh, progress)
+        reading = reading_of(media=media)
+        result = extending.extend(self._remote, list(map(Path, paths)), reading, uploaded, afresh, progress)
         return {**result, **extending.wait_for_forests(self._remote, watch)} if wait else result
 
     def review(self, count: int = 50, *, watch: ExtensionWatcher = silent) -> ExtensionStatus:

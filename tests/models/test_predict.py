@@ -6,6 +6,7 @@ from PIL import Image
 import stumper
 from stumper import InputError
 from tests.helpers import cli, dump, load
+from tests.layouts import hub_image, write_parquet, write_shards
 
 
 @pytest.fixture
@@ -128,3 +129,33 @@ def test_a_model_that_keeps_failing_stops_the_run_and_its_traceback_goes_to_a_fi
         stumper.predict(file, photos, tmp_path / "out.json", model=own_model)
     assert "KeyError: 'gone'" in (tmp_path / "out.json.log").read_text()
     assert len(asked) < 50
+
+
+def test_the_command_takes_images_from_the_hubs_parquet(example_plugin, tmp_path):
+    rows = [
+        {
+            "image": hub_image(Image.new("RGB", (20, 20), colour), "../x.png"),
+            "question": "What colour?",
+            "question_id": id,
+        }
+        for id, colour in ((7, "red"), (8, "blue"), (9, "red"))
+    ]
+    for source in (
+        write_parquet(tmp_path / "q.parquet", rows),
+        write_shards(tmp_path / "val", [rows[:1], rows[1:]], "val"),
+    ):
+        result = cli(
+            "predict",
+            source,
+            "--model",
+            "nearest-colour",
+            "--out",
+            tmp_path / "out.json",
+            PYTHONPATH=example_plugin,
+        )
+        assert result.returncode == 0, result.stderr
+        assert [tuple(row.values()) for row in load(tmp_path / "out.json")] == [
+            (7, "red"),
+            (8, "blue"),
+            (9, "red"),
+        ]

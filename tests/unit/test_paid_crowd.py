@@ -15,7 +15,8 @@ from stumper._core.rules.qualifying import CheckResult, consistency, next_step
 from stumper._kinds.adversarial.formats.image_checks import read_image_checks
 from stumper._kinds.adversarial.rules.answers import CrowdAnswer
 from stumper._kinds.adversarial.rules.majority import agrees_with
-from stumper._kinds.clips.formats.clip_checks import read_clip_checks
+from stumper._kinds.clips.formats.clip_checks import checks_among, read_clip_checks
+from stumper._kinds.clips.formats.reading import Reading
 from stumper._kinds.registry import parse_settings
 
 RESULTS = {"+": CheckResult(True), "-": CheckResult(False), "s": CheckResult(False, seen_before=True)}
@@ -239,7 +240,7 @@ def test_clip_checks_need_a_gold_answer_and_what_solves_them(tmp_path):
         "clip,question,option1,option2,answer,Solved by\n"
         + "".join(f"c,Question {at}?,yes,no,{row}\n" for at, row in enumerate(rows))
     )
-    found, problems = read_clip_checks(path, None)
+    found, problems = checks_among(read_clip_checks(path, Reading(), lambda clip: False))
     assert [each.solved_by for each in found.values()] == [[["image"], ["text", "audio"]]]
     assert [each.reason[:18] for each in problems] == [
         "solved_by is 'smel",

@@ -13,7 +13,9 @@ import stumper
 from stumper import InputError
 from stumper._core.formats.tables import read_table
 from stumper._core.formats.text import read_typed_text
-from stumper._kinds.clips.formats.video_qa import NO_GOLD, lacks, parse_questions
+from stumper._kinds.clips.formats.reading import Reading
+from stumper._kinds.clips.formats.roles import lacks
+from stumper._kinds.clips.formats.video_qa import NO_GOLD, parse_questions
 from tests.helpers import cli
 
 HEADER = ["id", "clip", "start", "end", "question", "option1", "option2", "option3", "answer", "show"]
@@ -24,7 +26,7 @@ ROWS = [
 
 
 def read_questions(path, notation=None):
-    return parse_questions(path, read_table(path, lacks), notation)
+    return parse_questions(path, read_table(path, lacks), Reading(notation))
 
 
 def as_text(rows, **dialect):

@@ -38,6 +38,11 @@ def files_of(path: Path) -> list[Path]:
         files = [file for file in path.parent.iterdir() if _set_of(file) == path]
     if not files:
         raise InputError(f"{path}: {'it holds no Parquet file' if path.is_dir() else 'no such file'}")
+    return in_order(files)
+
+
+def in_order(files: Iterable[Path]) -> list[Path]:
+    """part-2 comes before part-10."""
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(12), str(file)))
 
 

@@ -1,4 +1,4 @@
-"""Lists of records, in JSON or JSON Lines."""
+"""Lists of records, in JSON, JSON Lines or Parquet."""
 
 import gzip
 import json
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from stumper._core.errors import InputError
+from stumper._core.formats import parquet
 from stumper._core.formats.atomic import replacing, write_bytes
 from stumper._core.formats.text import read_text
 
@@ -24,8 +25,11 @@ class Records:
 
 
 def read_records(path: Path, key: str) -> Records:
-    """Reads a JSON list, an object with that list under `key`, or one record to a line."""
-    values = json_values(path, read_text(path))
+    """Reads a JSON list, an object with that list under `key`, one record to a line, or Parquet."""
+    if parquet.is_parquet(path):
+        values: list[Any] = [list(parquet.plain_rows(parquet.files_of(path)))]
+    else:
+        values = json_values(path, read_text(path))
     if len(values) == 1 and isinstance(only := values[0], list):
         records = Records(only)
     elif len(values) == 1 and isinstance(only, dict) and isinstance(only.get(key), list):

@@ -1,4 +1,4 @@
-"""Rows with named columns, from CSV, TSV, xlsx, JSON, JSON Lines or Parquet. No cell's text is given a type."""
+"""Rows with named columns, from CSV, TSV, xlsx, JSON (Lines) or Parquet. No text is given a type."""
 
 import csv
 import json
@@ -47,6 +47,7 @@ class Table:
 class MissingColumns(InputError):
     """`names` are those of the row that comes nearest to a header."""
 
+    missing: Sequence[str] = ()
     names: Sequence[str] = ()
 
 
@@ -109,7 +110,7 @@ def _no_header(path: Path, missing: list[str], names: list[str]) -> InputError:
     error = MissingColumns(
         f"{path}: it has no column for {'; '.join(missing)}. It has {', '.join(names):.200}"
     )
-    error.names = names
+    error.missing, error.names = missing, names
     return error
 
 

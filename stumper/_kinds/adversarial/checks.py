@@ -15,6 +15,8 @@ from stumper._kinds.contract import CheckFile
 
 
 def add_checks(study: RemoteStudy, file: CheckFile) -> ChecksAdded:
+    if file.columns or file.patterns:
+        raise InputError("--column and --media are only for checks on clips")
     rows, problems = read_image_checks(file.path)
     names, result = (
         image_files.images_in(*file.media),

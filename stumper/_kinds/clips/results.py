@@ -5,6 +5,16 @@ from typing_extensions import TypedDict
 from stumper._api.results import Rehearsed
 
 
+class FirstQuestion(TypedDict):
+    """A table's first question as it was understood."""
+
+    clip: str
+    question: str
+    options: list[str]
+    # The gold option, counted from 0.
+    answer: int | None
+
+
 class ClipsSent(TypedDict):
     needed: int
     sent: int

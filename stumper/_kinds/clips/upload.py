@@ -12,6 +12,7 @@ from stumper._core.limits import check_clip_size
 from stumper._kinds.clips import api
 from stumper._kinds.clips.api import ClipsWanted, ListedClip
 from stumper._kinds.clips.formats.data_set import DataSet
+from stumper._kinds.clips.formats.subtitles import NamedFile
 from stumper._kinds.clips.instances import USED_FOR, SourceKind
 from stumper._kinds.clips.results import ClipsSent
 
@@ -30,6 +31,21 @@ def send_clips(study: RemoteStudy, data: DataSet, progress: Progress, which: Cli
     return {"needed": len(clips), "sent": sent, "without_files": without}
 
 
+def send_inline_subtitles(study: RemoteStudy, data: DataSet, progress: Progress) -> None:
+    """For every clip, since the clips outside the sample may come later, without the table."""
+    if not data.with_inline_subtitles or "text" not in study.settings["modalities"]:
+        return
+    clips = [
+        clip
+        for clip in study.pages(api.CLIPS, which="all")
+        if clip["name"] in data.with_inline_subtitles and "subtitles" not in clip["sources"]
+    ]
+    sender = _ClipSender(study, data)
+    for done, clip in enumerate(clips):
+        progress(done, len(clips))
+        sender.send(clip, ["subtitles"])
+
+
 class _ClipSender:
     def __init__(self, study: RemoteStudy, data: DataSet) -> None:
         self._study, self._data = study, data
@@ -42,6 +58,8 @@ class _ClipSender:
             if kind == "frames" and "video" in clip["sources"] | new:
                 continue
             try:
+                if kind == "subtitles" and (named := NamedFile.in_columns(clip["columns"])):
+                    self._data.subtitle_files.setdefault(name, named)
                 with TemporaryDirectory() as scratch:
                     path = self._data.source(name, kind, clip["has_namesake"], Path(scratch))
                     if path and (digest := self._put(path, unless=clip["sources"].get(kind))):

@@ -38,9 +38,14 @@ UPLOAD_OUTPUTS = Route("POST", "outputs/", OutputBatch, ById)
 
 
 def extend(
-    study: RemoteStudy, paths: list[Path], uploaded: Path | None, afresh: bool, progress: Progress
+    study: RemoteStudy,
+    paths: list[Path],
+    reading: Reading,
+    uploaded: Path | None,
+    afresh: bool,
+    progress: Progress,
 ) -> Extended:
-    data = DataSet(paths, Reading(), with_questions=False)
+    data = DataSet(paths, reading, with_questions=False)
     clips = send_clips(study, data, progress, "all")
     if uploaded is None:
         api.START_RUN.call(study, {"afresh": afresh})

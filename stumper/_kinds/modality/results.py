@@ -3,7 +3,7 @@
 from typing_extensions import TypedDict
 
 from stumper._core.formats.problems import ListedProblem
-from stumper._kinds.clips.results import ClipsSent
+from stumper._kinds.clips.results import ClipsSent, FirstQuestion
 from stumper._kinds.modality.api import ExtensionStatus, RowCounts, SampleSummary
 
 
@@ -50,7 +50,10 @@ class MapReport(MapSummary):
 
 class TableRead(TypedDict):
     file: str
+    # A published layout, or `questions`.
+    kind: str
     rows: int
+    first: FirstQuestion | None
 
 
 class QuestionCounts(RowCounts):

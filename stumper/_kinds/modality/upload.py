@@ -9,7 +9,7 @@ from stumper._kinds.clips.api import DESCRIBE_CLIPS
 from stumper._kinds.clips.formats.clip_files import clip_name
 from stumper._kinds.clips.formats.data_set import DataSet
 from stumper._kinds.clips.formats.reading import reading_of
-from stumper._kinds.clips.upload import send_clips
+from stumper._kinds.clips.upload import send_clips, send_inline_subtitles
 from stumper._kinds.contract import Material
 from stumper._kinds.modality import api
 from stumper._kinds.modality.results import DataSetAdded, QuestionCounts
@@ -18,16 +18,24 @@ _BATCH = 5000
 
 
 def add_data_set(study: RemoteStudy, material: Material) -> DataSetAdded:
-    data = DataSet(material.paths, reading_of(material.answers))
+    data = DataSet(material.paths, reading_of(material.answers, material.columns, material.patterns))
     if material.replace:
         if not any(questions.rows for _, questions in data.questions):
             raise InputError("these files hold no usable question, so the study keeps those that it has")
         api.CLEAR_QUESTIONS.call(study)
+    counts = _send_questions(study, data, material.progress)
+    _describe(study, {clip: named.as_columns() for clip, named in data.subtitle_files.items()})
+    sample = api.DRAW_SAMPLE.call(study)
+    clips = send_clips(study, data, material.progress, "sample")
+    send_inline_subtitles(study, data, material.progress)
     return {
-        **_send_questions(study, data, material.progress),
-        **api.DRAW_SAMPLE.call(study),
-        "tables": [{"file": file, "rows": len(questions.rows)} for file, questions in data.questions],
-        "clips": send_clips(study, data, material.progress, "sample"),
+        **counts,
+        **sample,
+        "tables": [
+            {"file": file, "kind": questions.kind, "rows": len(questions.rows), "first": questions.first}
+            for file, questions in data.questions
+        ],
+        "clips": clips,
         "described": _send_columns(study, data),
         "problems": data.problems,
     }
@@ -43,12 +51,18 @@ def _send_columns(study: RemoteStudy, data: DataSet) -> int:
                 places.setdefault(name, (file, row.row))
             except InputError as error:
                 data.report(file, [Problem(row.row, str(error))])
+    unknown = _describe(study, by_clip)
+    for file, number in map(places.__getitem__, unknown):
+        data.report(file, [Problem(number, "no question is on a clip of that name")])
+    return len(by_clip) - len(unknown)
+
+
+def _describe(study: RemoteStudy, by_clip: dict[str, dict[str, str]]) -> list[str]:
+    """Returns the clips that the study does not have."""
     described, unknown = list(by_clip.items()), []
     for start in range(0, len(described), 1000):
         unknown += DESCRIBE_CLIPS.call(study, {"clips": dict(described[start : start + 1000])})
-    for file, number in map(places.__getitem__, unknown):
-        data.report(file, [Problem(number, "no question is on a clip of that name")])
-    return len(described) - len(unknown)
+    return unknown
 
 
 def _send_questions(study: RemoteStudy, data: DataSet, progress: Progress) -> QuestionCounts:

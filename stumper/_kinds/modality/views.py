@@ -5,6 +5,7 @@ from typing import Any
 
 from stumper._api.remote import RemoteStudy
 from stumper._kinds.clips import views as clip_views
+from stumper._kinds.clips.results import FirstQuestion
 from stumper._kinds.modality.api import (
     Absence,
     ExtensionStatus,
@@ -14,6 +15,7 @@ from stumper._kinds.modality.api import (
 )
 from stumper._kinds.modality.results import DataSetAdded, Extended, MapReport, ModalityExport
 from stumper._output.console import counted, out, problems, table
+from stumper._output.served import usage_table
 
 CREATING = "Creating the study"
 JOB_TITLES = {"dynamics": "Training dynamics"}
@@ -30,6 +32,8 @@ def added(result: DataSetAdded) -> None:
     problems(result["problems"])
     for path in result["tables"]:
         out.print(f"Read {counted(path['rows'], 'question')} from {path['file']}.")
+        if path["first"]:
+            first_question(path["first"])
     out.print(
         f"Questions added: {result['added']}. Changed: {result['changed']}. "
         f"Already there: {result['duplicates']}. Rows left out: {result['left_out']}."
@@ -42,10 +46,17 @@ def added(result: DataSetAdded) -> None:
     if without := clips["without_files"]:
         out.print(
             f"The study has no file for {len(without)} of them, such as {', '.join(without[:3])}. "
-            "Run `stumper add` with files that are named exactly so, but for the suffix."
+            "Run `stumper add` with files that are named exactly so, but for the suffix, or say with "
+            "--media how they are named."
         )
     for warning in result["warnings"]:
         out.print(warning, style="yellow")
+
+
+def first_question(first: FirstQuestion) -> None:
+    out.print(f"The first question, on the clip {first['clip']}: {first['question']}")
+    for place, option in enumerate(first["options"]):
+        out.print(f"  - {option}" + ("  (gold)" if place == first["answer"] else ""))
 
 
 def nothing_added(result: DataSetAdded) -> str:
@@ -109,6 +120,8 @@ def _extension(status: ExtensionStatus) -> None:
         )
     if run and run["in_use"] and run["state"] != "done":
         out.print(f"The scores in use are those of {run['in_use']}.")
+    if status["served_models"]:
+        usage_table(status["served_models"], status["currency"])
     if forests and forests["version"]:
         out.print(f"The forests for {', '.join(forests['modalities'])} are {forests['version']}.")
     for name, reason in forests["not_yet"].items() if forests else ():

@@ -1,14 +1,14 @@
-"""A file of VQA questions, matched with a folder of images."""
+"""A file of VQA questions, matched with a folder of images or holding its own."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from stumper._core.errors import InputError
-from stumper._core.formats import image_files, published
-from stumper._core.formats.records import read_records
+from stumper._core.formats import image_files, parquet
 from stumper._core.models import MAX_QUESTION_LENGTH
-from stumper._kinds.adversarial.formats import vqa
+from stumper._core.validation import validate
+from stumper._kinds.adversarial.formats import hub_images, vqa
 
 
 @dataclass(frozen=True)
@@ -24,46 +24,61 @@ class ImageQuestion:
 
 
 def read_image_questions(path: Path, folder: Path) -> list[ImageQuestion]:
-    records = read_records(path, "questions")
+    records = vqa.read_vqa_records(path, "questions")
     parsed = vqa.parse_rows(path, records, vqa.VqaQuestion).values()
     names = image_files.images_in(folder)
     rows = []
     for number, (raw, row) in enumerate(zip(records.rows, parsed, strict=True), 1):
-        where, name, question = (
-            f"{path}, row {number}",
-            row.image or row.image_id,
-            " ".join(row.question.split()),
-        )
+        where, name = f"{path}, row {number}", row.image or row.image_id
         try:
             if not name:
                 raise InputError("it has neither 'image' nor 'image_id'")
             if (image := names.find(name)) is None:
                 raise InputError(f"there is no image {name} in {folder}")
-            if not 0 < len(question) <= MAX_QUESTION_LENGTH:
-                raise InputError(f"a question has 1 to {MAX_QUESTION_LENGTH} characters, not {len(question)}")
+            rows.append(_question(where, raw, row, image))
         except InputError as error:
             raise InputError(f"{where}: {error}") from None
-        # The official scorer needs ids of the type that the questions have.
-        given = raw.get("question_id")
-        is_integer = isinstance(given, int | float) and given % 1 == 0
-        as_given = int(given) if is_integer else row.question_id
-        rows.append(ImageQuestion(where, row.question_id, as_given, image, question, row.image_id, raw))
     return rows
 
 
-def unpack_published(folder: Path, split: str | None, into: Path) -> list[ImageQuestion]:
-    """Writes the split's images into a folder, since a model reads them one at a time."""
-    if published.has_column(folder, split, "options"):
-        raise InputError(
-            f"{folder}: these are questions on clips; its README.md says how to score a model on them"
-        )
-    rows = []
-    for row in published.read_split(folder, split, ("question_id", "image_id", "image", "question")):
-        if not row.get("image"):
-            raise InputError(f"{folder}: it was published without its images")
-        image = into / f"image-{int(row['image_id'])}"
-        if not image.exists():
-            image.write_bytes(row["image"]["bytes"])
-        id = row["question_id"]
-        rows.append(ImageQuestion(f"{folder}, question {id}", str(id), id, image, row["question"], None, {}))
+def _question(where: str, raw: dict[str, Any], row: vqa.VqaQuestion, image: Path) -> ImageQuestion:
+    question = " ".join(row.question.split())
+    if not 0 < len(question) <= MAX_QUESTION_LENGTH:
+        raise InputError(f"a question has 1 to {MAX_QUESTION_LENGTH} characters, not {len(question)}")
+    # The official scorer needs ids of the type that the questions have.
+    given = raw.get("question_id")
+    is_integer = isinstance(given, int | float) and given % 1 == 0
+    as_given = int(raw["question_id"]) if is_integer else row.question_id
+    return ImageQuestion(where, row.question_id, as_given, image, question, row.image_id, raw)
+
+
+def unpack_parquet(source: Path, files: list[Path], into: Path) -> list[ImageQuestion]:
+    """Writes each of their images once into a folder, since a model reads them one at a time."""
+    if not hub_images.image_column(files):
+        if "options" in parquet.columns_of(files):
+            raise InputError(
+                f"{source}: these are questions on clips; its README.md says how to score a model on them"
+            )
+        raise InputError(f"{source}: it was published without its images; name one file, and --images")
+    rows: list[ImageQuestion] = []
+    first_rows: dict[str, int] = {}
+    paths: dict[str, Path] = {}
+    for number, image, stored in hub_images.read_images(files, (*vqa.HUB_IDS, "question")):
+        where, raw = f"{source}, row {number}", vqa.from_the_hub(stored, number)
+        try:
+            row = validate(vqa.VqaQuestion, raw)
+            if first_rows.setdefault(row.question_id, number) != number:
+                raise InputError(f"question {row.question_id} is also in row {first_rows[row.question_id]}")
+            if image.digest not in paths:
+                paths[image.digest] = into / f"image-{len(paths) + 1:08}"
+                paths[image.digest].write_bytes(image.read())
+            rows.append(_question(where, raw, row, paths[image.digest]))
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None
+        except OSError as error:
+            raise InputError(
+                f"{into}: {error.strerror}; set TMPDIR to a folder with room for the images"
+            ) from None
+    if not rows:
+        raise InputError(f"{source}: the file holds no questions")
     return rows

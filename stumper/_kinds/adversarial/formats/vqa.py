@@ -2,15 +2,18 @@
 
 import unicodedata
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 from stumper._core.errors import InputError
-from stumper._core.formats import published
+from stumper._core.formats import parquet, published
 from stumper._core.formats.records import Records, read_records
+from stumper._core.formats.tables import column_name, first_of
 from stumper._core.validation import validate
 from stumper._kinds.adversarial.rules.answers import Confidence, CrowdAnswer
+
+HUB_IDS = ("question_id", "questionid", "qid", "id")
 
 
 def _whole(value: object) -> object:
@@ -105,15 +108,38 @@ def parse_rows(path: Path, records: Records, model: type[Row]) -> dict[str, Row]
 
 
 def read_rows(path: Path, key: str, model: type[Row]) -> dict[str, Row]:
-    return parse_rows(path, read_records(path, key), model)
+    return parse_rows(path, read_vqa_records(path, key), model)
+
+
+def read_vqa_records(path: Path, key: str) -> Records:
+    records = read_records(path, key)
+    if not parquet.is_parquet(path):
+        return records
+    return Records([from_the_hub(row, number) for number, row in enumerate(records.rows, 1)])
+
+
+def from_the_hub(stored: dict[str, Any], number: int) -> dict[str, Any]:
+    """A row of Parquet in VQA's own form. With no id, a question goes by its row among all the shards."""
+    row = {column_name(name): value for name, value in stored.items()}
+    id_column = first_of(row, HUB_IDS)
+    row["question_id"] = row[id_column] if id_column else number
+    if isinstance(answers := row.get("answers"), dict):
+        # The Hub stores a list of objects as an object of lists.
+        lists = {key: values for key, values in answers.items() if isinstance(values, list)}
+        row["answers"] = [
+            dict(zip(lists, values, strict=True)) for values in zip(*lists.values(), strict=False)
+        ]
+    elif isinstance(answers, list):
+        row["answers"] = [answer if isinstance(answer, dict) else {"answer": answer} for answer in answers]
+    return row
 
 
 def read_annotations(path: Path, split: str | None, model: type[Row]) -> dict[str, Row]:
-    """From a file, or from a published folder."""
+    """From a file, or from a folder of Parquet."""
     if not path.is_dir():
         return read_rows(path, "annotations", model)
-    rows = list(published.read_split(path, split, ("question_id", "question", "answers", "answer_type")))
+    rows = list(published.read_split(path, split, (*HUB_IDS, "question", "answers", "answer_type")))
     if not all(row.get("answers") for row in rows):
         raise published.held_back(path)
-    listed = [row | {"answers": [{"answer": answer} for answer in row["answers"]]} for row in rows]
+    listed = [from_the_hub(row, number) for number, row in enumerate(rows, 1)]
     return parse_rows(path, Records(listed), model)

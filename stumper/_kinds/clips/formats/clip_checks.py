@@ -6,8 +6,8 @@ from pathlib import Path
 
 from stumper._core.errors import InputError
 from stumper._core.formats.problems import Problem
-from stumper._core.formats.tables import Table, read_table
-from stumper._kinds.clips.formats import gold, video_qa
+from stumper._kinds.clips.formats import roles, video_qa
+from stumper._kinds.clips.formats.reading import Reading
 from stumper._kinds.clips.instances import CheckRow
 from stumper._kinds.clips.rules.modalities import VERBS, Modality
 
@@ -15,19 +15,17 @@ SOLVED_BY = "solved_by"
 _MODALITIES: dict[str, Modality] = {word: name for name, verb in VERBS.items() for word in (name, verb)}
 
 
-def _clip_checks_lack(columns: Collection[str]) -> list[str]:
-    lacking = video_qa.lacks(columns)
-    return lacking if SOLVED_BY in columns else [*lacking, "the modalities that solve it (solved_by)"]
+def read_clip_checks(path: Path, reading: Reading, has_files: roles.HasFiles) -> video_qa.Questions:
+    def lacks(columns: Collection[str]) -> list[str]:
+        lacking = roles.lacks(columns, reading.columns)
+        return lacking if SOLVED_BY in columns else [*lacking, "the modalities that solve it (solved_by)"]
+
+    table = video_qa.read_table(path, lacks)
+    roles.check_named(reading.columns, [table.columns])
+    return video_qa.parse_questions(path, table, reading, has_files)
 
 
-def read_clip_checks(path: Path, notation: gold.Notation | None) -> tuple[dict[int, CheckRow], list[Problem]]:
-    return parse_clip_checks(path, read_table(path, _clip_checks_lack), notation)
-
-
-def parse_clip_checks(
-    path: Path, table: Table, notation: gold.Notation | None
-) -> tuple[dict[int, CheckRow], list[Problem]]:
-    questions = video_qa.parse_questions(path, table, notation)
+def checks_among(questions: video_qa.Questions) -> tuple[dict[int, CheckRow], list[Problem]]:
     rows, problems = {}, [problem for problem in questions.problems if problem.reason != video_qa.NO_GOLD]
     for number, row in questions.rows.items():
         try:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from stumper._core.errors import InputError
+from stumper._kinds.clips.formats.options import labelled
 
 Notation = Literal["0-based", "1-based", "letter", "text"]
 
@@ -12,6 +13,8 @@ Notation = Literal["0-based", "1-based", "letter", "text"]
 class GivenGold(NamedTuple):
     answer: str
     options: list[str]
+    # Whether the file gives each option its letter, which `options` lack.
+    lettered: bool = False
 
 
 def _number(first: int) -> Callable[[GivenGold], int]:
@@ -24,14 +27,28 @@ def _number(first: int) -> Callable[[GivenGold], int]:
 
 def _letter(given: GivenGold) -> int:
     match = re.fullmatch(r"\(?([a-j])[.)]?", given.answer.lower())
-    return ord(match[1]) - ord("a") if match else -1
+    return ord(match[1]) - ord("a") if match else _letter_and_text(given)
 
 
 def _text(given: GivenGold) -> int:
-    if given.answer in given.options:
-        return given.options.index(given.answer)
-    folded = [option.casefold() for option in given.options]
-    return folded.index(given.answer.casefold()) if given.answer.casefold() in folded else -1
+    if given.lettered and re.fullmatch(r"[A-Ja-j]", given.answer):
+        return -1
+    if given.lettered and (place := _letter_and_text(given)) >= 0:
+        return place
+    for form in (str, str.casefold):
+        if form(given.answer) in (forms := list(map(form, given.options))):
+            return forms.index(form(given.answer))
+    return _letter_and_text(given)
+
+
+def _letter_and_text(given: GivenGold) -> int:
+    """As in "B. A map", where the two must agree."""
+    place, text = labelled(given.answer) or (len(given.options), "")
+    return place if place < len(given.options) and _bare(text) == _bare(given.options[place]) else -1
+
+
+def _bare(text: str) -> str:
+    return text.casefold().removesuffix(".")
 
 
 _READERS: dict[Notation, Callable[[GivenGold], int]] = {
@@ -72,6 +89,9 @@ def notation_of(rows: Sequence[GivenGold], usual: Notation | None) -> Notation:
     # A slip or two must not decide between two notations.
     slips = fewest + len(rows) // 100
     fitting = [name for name in read if misfits[name] <= slips and misfits[name] < len(rows)]
+    # Letters or texts in place of the format's own notation cannot be a shifted count.
+    if usual and misfits[usual] == len(rows) and fitting and set(fitting) <= {"letter", "text"}:
+        usual = None
     if not fitting or (usual and misfits[usual] == fewest):
         return usual or "text"
     if usual or any(read[name] != read[fitting[0]] for name in fitting):

@@ -45,4 +45,6 @@ def _checked_columns(columns: Mapping[str, str]) -> dict[str, str]:
 def _checked(pattern: str) -> str:
     if not isinstance(pattern, str) or CLIP not in pattern:
         raise InputError(f"--media needs {CLIP} in it, as in '{CLIP}/{CLIP}_video.mp4', not {pattern!r:.80}")
+    if set("{}*") & set(pattern.replace(CLIP, "")):
+        raise InputError(f"--media takes no star, and no braces but {CLIP}; for any suffix, give none")
     return pattern

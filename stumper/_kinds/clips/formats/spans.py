@@ -28,19 +28,25 @@ def doubt(columns: Collection[str]) -> str:
     return f"it has no column named {lacking}, so the clip's own is used{hint}"
 
 
-def span_of(row: Mapping[str, Any]) -> tuple[float, float | None, str]:
-    """The start and the end in seconds, and a note. With no end, it runs to the clip's."""
-    if isinstance(both := row.get("ts"), list):
+def span_of(row: Mapping[str, Any], named: Mapping[str, str]) -> tuple[float, float | None, str]:
+    """The start and the end in seconds, and a note. With no end, it runs to the clip's.
+
+    `named` has the columns that the user calls `start` and `end`.
+    """
+    row = {**row, **{role: row.get(name) for role, name in named.items()}} if named else row
+    if isinstance(both := None if named else row.get("ts"), list):
         written = [text_of(part) or "NaN" for part in both]
     elif text := text_of(both):
-        written = re.split(r", ?", text[1:-1]) if text[0] + text[-1] == "[]" else re.split("[-\u2013]", text)
+        # How2QA writes [7.2:18.0].
+        between = r", ?" if "," in text else ":"
+        written = re.split(between, text[1:-1]) if text[0] + text[-1] == "[]" else re.split("[-\u2013]", text)
     else:
         written = [text_of(row.get(first_of(row, names) or "")) for names in (_STARTS, _ENDS)]
     if len(written) != 2:
         raise InputError(f"the time span should look like 1.5-8, not {both!r:.40}")
     if any(text.strip().lower() == "nan" for text in written):
         return 0, None, "its time span is NaN, so the whole clip is used"
-    start, end = (_seconds(text.strip()) for text in written)
+    start, end = (seconds_of(text.strip()) for text in written)
     if end is not None and end < (start or 0):
         raise InputError(f"its time span ends at {end:g} s, before it starts at {start:g} s")
     if end == (start or 0):
@@ -48,7 +54,7 @@ def span_of(row: Mapping[str, Any]) -> tuple[float, float | None, str]:
     return start or 0, end, ""
 
 
-def _seconds(text: str) -> float | None:
+def seconds_of(text: str) -> float | None:
     if not text:
         return None
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):

@@ -1,10 +1,11 @@
-"""Subtitles with their speakers, from SRT, VTT and TVQA's JSON Lines."""
+"""Subtitles with their speakers, from SRT, VTT, JSON, TVQA's JSON Lines and the cells of a table."""
 
 import html
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import pysubs2
 import regex
@@ -12,10 +13,11 @@ from pydantic import BaseModel, ConfigDict
 
 from stumper._core.errors import InputError
 from stumper._core.formats.problems import Problem
-from stumper._core.formats.tables import Table, clean, text_of
-from stumper._core.formats.text import read_typed_text
+from stumper._core.formats.tables import Table, clean, read_table, text_of
+from stumper._core.formats.text import read_typed_text, suffix_of
 from stumper._core.validation import validate
 from stumper._kinds.clips.formats.clip_files import clip_name
+from stumper._kinds.clips.formats.spans import seconds_of
 from stumper._kinds.clips.instances import Line, Seconds
 
 _STAMP = r"(?:(\d{1,2}):)?(\d{1,2}:\d{1,2})(?:[.,:](\d{1,3}))?"
@@ -33,6 +35,9 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\u3001-\u303f\u30fb\u30fc\uff01-\u
 _PAUSE = r"[\u2014\u2015\u2025\u2026!?]"
 _NO_SPACE = regex.compile(rf"(?<={_UNSPACED}{_PAUSE}*)\s*\n\s*(?={_PAUSE}*{_UNSPACED})")
 _NO_NAME = "UNKNAME"
+_FILE_NAME = re.compile(r".{1,500}\.(?:srt|vtt|json)", re.IGNORECASE)
+# The latest time that a line can have, for one that lasts to the clip's end.
+_OPEN_END = 10**6
 
 
 @dataclass
@@ -42,8 +47,129 @@ class Subtitles:
     problems: list[Problem] = field(default_factory=list)
 
 
-def read_subtitles(path: Path) -> Subtitles:
-    subtitles, text = Subtitles(), read_typed_text(path)
+class NamedFile(NamedTuple):
+    """Subtitles that a table names. They may be of a longer video, where the clip starts at `offset`."""
+
+    name: str
+    offset: float
+
+    def as_columns(self) -> dict[str, str]:
+        """A study keeps these with the clip, so that its files can be added later without the table."""
+        return {
+            "subtitle_path": self.name,
+            "subtitle_offset": text_of(float(self.offset)) if self.offset else "",
+        }
+
+    @classmethod
+    def in_columns(cls, columns: Mapping[str, str]) -> "NamedFile | None":
+        if not _FILE_NAME.fullmatch(name := columns.get("subtitle_path", "")):
+            return None
+        return cls(name, _offset(columns.get("subtitle_offset")))
+
+
+# What a table of questions gives for a clip.
+Given = Subtitles | NamedFile
+
+
+def given_in(cell: object, offset: object) -> Given | None:
+    """A cell may name a file, or hold the subtitles: as SRT, as JSON cues, or as lines with no times."""
+    if isinstance(cell, list) and all(isinstance(cue, dict) for cue in cell):
+        said = _from_cues(enumerate(cell, 1))
+    else:
+        parts = cell if isinstance(cell, list) else [cell]
+        text = "\n".join(part if isinstance(part, str) else text_of(part) for part in parts).strip()
+        if _FILE_NAME.fullmatch(text):
+            return NamedFile(clean(text), _offset(offset))
+        said = _from_text(text := re.sub(r"\r\n?", "\n", text))
+        if not said.cues and not said.problems:
+            # CinePile starts each line with this tag.
+            lines = text.split("<subtitle>" if "<subtitle>" in text else "\n")
+            untimed = [line for words in lines for line in _said(0, _OPEN_END, words)]
+            return Subtitles(len(untimed), untimed) if untimed else None
+    if said.problems:
+        raise InputError(said.problems[0].reason)
+    return _shifted(said, _offset(offset))
+
+
+def _offset(cell: object) -> float:
+    text = text_of(cell)
+    seconds = seconds_of(text.removeprefix("-")) or 0
+    return -seconds if text.startswith("-") else seconds
+
+
+def read_subtitles(path: Path, offset: float = 0) -> Subtitles:
+    """With times that count from `offset`."""
+    if suffix_of(path) == ".json":
+        table = read_table(path, _cues_lack)
+        subtitles = _from_cues(table.rows)
+        subtitles.problems += table.problems
+    else:
+        subtitles = _from_text(text := read_typed_text(path))
+        if not subtitles.cues and not subtitles.problems and text.strip() and not _is_vtt(text):
+            raise InputError(f"{path}: not SRT or VTT, since no line is like 00:00:01,000 --> 00:00:02,000")
+    if not subtitles.cues and not subtitles.problems:
+        subtitles.problems.append(Problem(None, "the file has no cues", left_out=False))
+    return _shifted(subtitles, offset)
+
+
+def _shifted(subtitles: Subtitles, offset: float) -> Subtitles:
+    """What is said before the clip starts is left out."""
+
+    def moved(seconds: float) -> float:
+        return seconds if seconds == _OPEN_END else min(max(0, round(seconds - offset, 3)), _OPEN_END)
+
+    if not offset:
+        return subtitles
+    lines = [
+        line.model_copy(update={"start": moved(line.start), "end": moved(line.end)})
+        for line in subtitles.lines
+        if line.overlaps(offset, None)
+    ]
+    return Subtitles(subtitles.cues, lines, subtitles.problems)
+
+
+def is_cue_file(path: Path, columns: Collection[str]) -> bool:
+    return suffix_of(path) == ".json" and not _cues_lack(columns)
+
+
+def _cues_lack(columns: Collection[str]) -> list[str]:
+    wanted = {
+        "a cue's times (timestamp, or start and end)": "timestamp" in columns
+        or {"start", "end"} <= {*columns},
+        "its words (text or line)": "text" in columns or "line" in columns,
+    }
+    return [name for name, present in wanted.items() if not present]
+
+
+def _from_cues(cues: Iterable[tuple[int, Mapping[str, Any]]]) -> Subtitles:
+    """Each is `{timestamp: [start, end], text}` or `{start, end, line}`."""
+    subtitles, read = Subtitles(), []
+    for number, cue in cues:
+        try:
+            times = cue.get("timestamp") or [cue.get("start"), cue.get("end")]
+            if not isinstance(times, list) or len(times) != 2:
+                raise InputError(f"a timestamp should be like [1.5, 8], not {times!r:.40}")
+            start, end = (seconds_of(text_of(time)) for time in times)
+            if start is None or max(start, end or 0) > _OPEN_END:
+                raise InputError(
+                    "the cue has no start" if start is None else "the cue's time is far too late"
+                )
+            if end is not None and end < start:
+                raise InputError("the cue ends before it starts")
+            words = cue.get("text") or cue.get("line")
+            read.append((start, end, words if isinstance(words, str) else text_of(words)))
+        except InputError as error:
+            subtitles.problems.append(Problem(number, str(error)))
+    for at, (start, end, words) in enumerate(read, 1):
+        # Whisper gives no end for speech that is cut off, which then lasts until the next cue.
+        following = read[at][0] if at < len(read) else _OPEN_END
+        subtitles.lines += _said(start, max(start, following) if end is None else end, words)
+    subtitles.cues = len(read)
+    return subtitles
+
+
+def _from_text(text: str) -> Subtitles:
+    subtitles = Subtitles()
     for number, timing, body in _cues(text):
         try:
             start, end = _times(timing)
@@ -52,10 +178,6 @@ def read_subtitles(path: Path) -> Subtitles:
         else:
             subtitles.cues += 1
             subtitles.lines += _said(start, end, body)
-    if not subtitles.cues and not subtitles.problems:
-        if text.strip() and not _is_vtt(text):
-            raise InputError(f"{path}: not SRT or VTT, since no line is like 00:00:01,000 --> 00:00:02,000")
-        subtitles.problems.append(Problem(None, "the file has no cues", left_out=False))
     return subtitles
 
 

@@ -1,94 +1,127 @@
-"""Multiple-choice questions on clips: TVQA, TVQA+, NExT-QA and a plain table."""
+"""Multiple-choice questions on clips, in a published layout or in a plain table."""
 
 import hashlib
 import json
 import re
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from stumper._core.errors import InputError
+from stumper._core.formats import tables
 from stumper._core.formats.problems import Problem
-from stumper._core.formats.tables import Table, first_of, text_of
+from stumper._core.formats.tables import Table, text_of
 from stumper._core.validation import validate
-from stumper._kinds.clips.formats import gold, spans
+from stumper._kinds.clips.formats import gold, options, references, spans
 from stumper._kinds.clips.formats.clip_files import clip_name
-from stumper._kinds.clips.instances import MAX_OPTIONS, InstanceRow
+from stumper._kinds.clips.formats.reading import Reading
+from stumper._kinds.clips.formats.roles import HasFiles, Roles, roles_of
+from stumper._kinds.clips.formats.roles import lacks as roles_lacking
+from stumper._kinds.clips.formats.subtitles import Given, given_in
+from stumper._kinds.clips.instances import InstanceRow
+from stumper._kinds.clips.results import FirstQuestion
 from stumper._kinds.clips.rules.solvable import same_options
 
 NO_GOLD = "it has no gold answer, so it cannot be sampled"
-
-_IDS = ("id", "qid", "question_id")
-CLIP_COLUMNS = ("clip", "vid_name", "video", "video_id", "video_name", "clip_id")
-_QUESTIONS = ("question", "q")
-_ANSWERS = ("answer_idx", "answer_index", "answer", "gold", "correct", "correct_answer", "gold_answer")
-_OPTION_LISTS = ("options", "choices")
-_OPTION = re.compile(r"(?:a|answer|option|choice)_?(\d{1,2})|(?:(?:answer|option|choice)_)?([a-k])")
+_HOW2QA_SPAN = re.compile(r"\[[\d.]+:[\d.]+\]")
 
 
 @dataclass
 class Questions:
+    # A file or, for shards of Parquet, their folder or a name such as test-*.parquet.
     path: Path
     kind: str
     # By their numbers in the file.
     rows: dict[int, InstanceRow]
     problems: list[Problem]
+    # By clip, where the table holds its subtitles or names their file.
+    subtitles: dict[str, Given] = field(default_factory=dict)
+
+    @property
+    def first(self) -> FirstQuestion | None:
+        if (row := next(iter(self.rows.values()), None)) is None:
+            return None
+        return {"clip": row.clip, "question": row.question, "options": row.options, "answer": row.answer}
 
 
-def lacks(columns: Collection[str]) -> list[str]:
-    wanted = {
-        "the clip (clip, video or vid_name)": first_of(columns, CLIP_COLUMNS),
-        "the question (question or q)": first_of(columns, _QUESTIONS),
-        "the options (option1, option2 and so on)": first_of(columns, _OPTION_LISTS)
-        or len(_option_columns(columns)) > 1,
-    }
-    return [name for name, present in wanted.items() if not present]
+class _Draft(NamedTuple):
+    """A row whose gold answer cannot be read until all rows have shown their notation."""
+
+    values: dict[str, Any]
+    gold: gold.GivenGold
+    notes: list[str]
 
 
-def parse_questions(path: Path, table: Table, notation: gold.Notation | None) -> Questions:
-    layout = _Layout(table)
-    questions = Questions(path, layout.kind, {}, list(table.problems))
-    if not layout.answer and layout.kind == "questions":
-        others = f"; it has {', '.join(layout.others):.200}" if layout.others else ""
-        questions.problems.append(Problem(None, f"it has no column named answer{others}", left_out=False))
-    if doubt := spans.doubt(table.columns):
-        questions.problems.append(Problem(None, doubt, left_out=False))
-    drafts = []
-    for number, row in table.rows:
-        try:
-            drafts.append((number, *layout.read(row)))
-        except InputError as error:
-            questions.problems.append(Problem(number, str(error)))
+def read_table(path: Path, lacks: tables.Lacks) -> Table:
+    """A table that may hold questions on clips. If it lacks columns, the error names the way out."""
     try:
-        answered = [given for _, _, given, _ in drafts if given.answer]
-        usual: gold.Notation | None = None if layout.kind == "questions" else "0-based"
-        # The setting may be meant for another file of the same import.
-        if usual and notation and gold.fits(answered, usual) and not gold.fits(answered, notation):
-            reason = f"its answers are read as {usual}, as in any {layout.kind} file, and not as {notation}"
-            questions.problems.append(Problem(None, reason, left_out=False))
-            notation = usual
-        notation = notation or gold.notation_of(answered, usual)
+        return tables.read_table(path, lacks)
+    except tables.MissingColumns as error:
+        if len(error.names) == 7 and _HOW2QA_SPAN.fullmatch(error.names[1]):
+            raise InputError(
+                f"{path}: it looks like How2QA, which has no header. Put the line "
+                "clip,ts,option1,option2,option3,question,option4 at its top, and pass "
+                "--column answer=option4"
+            ) from None
+        if error.missing == roles_lacking(error.names):
+            raise InputError(f"{error}. Name a column's role as in --column clip=NAME") from None
+        raise
+
+
+def parse_questions(
+    path: Path, table: Table, reading: Reading, has_files: HasFiles = lambda clip: False
+) -> Questions:
+    try:
+        roles = roles_of(table, reading.columns, has_files)
+        questions = Questions(path, roles.layout.name, {}, list(table.problems))
+        questions.problems += [Problem(None, note, left_out=False) for note in roles.notes]
+        drafts = {}
+        for number, row in table.rows:
+            try:
+                drafts[number] = _draft(row, roles)
+            except InputError as error:
+                questions.problems.append(Problem(number, str(error)))
+        answered = [draft.gold for draft in drafts.values() if draft.gold.answer]
+        notation = _notation(answered, reading, roles, questions.problems)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     first_rows: dict[str, int] = {}
-    for number, values, given, note in drafts:
+    for number, (values, given, notes) in drafts.items():
         try:
             values["answer"] = gold.index_of(given, notation) if given.answer else None
             if given.answer and values["answer"] is None:
                 raise InputError(f"the answer {given.answer!r:.40} is not {gold.MEANINGS[notation]}")
             instance = validate(InstanceRow, values)
             if first_rows.setdefault(instance.id, number) != number:
-                what = f"its id, {instance.id}, is also that of" if layout.id else "it repeats"
+                what = f"its id, {instance.id}, is also that of" if roles.id else "it repeats"
                 raise InputError(f"{what} row {first_rows[instance.id]}")
         except InputError as error:
             questions.problems.append(Problem(number, str(error)))
             continue
         questions.rows[number] = instance
         questions.problems += [
-            Problem(number, text, left_out=False) for text in (note, *_notes(instance)) if text
+            Problem(number, text, left_out=False) for text in (*notes, *_notes(instance)) if text
         ]
+    questions.problems += _near_namesakes(questions.rows)
+    if roles.subtitles:
+        _note_subtitles(questions, table, roles)
     return questions
+
+
+def _notation(
+    answered: list[gold.GivenGold], reading: Reading, roles: Roles, problems: list[Problem]
+) -> gold.Notation:
+    told, layout = reading.answers, roles.layout
+    # A column that the user has named need not count as the layout's own does.
+    usual = None if reading.columns.get("answer") == roles.answer else layout.answers
+    # The setting may be meant for another file of the same import.
+    if usual and told and gold.fits(answered, usual) and not gold.fits(answered, told):
+        reason = f"its answers are read as {usual}, as in any {layout.name} file, and not as {told}"
+        problems.append(Problem(None, reason, left_out=False))
+        return usual
+    return told or gold.notation_of(answered, usual)
 
 
 def _notes(instance: InstanceRow) -> list[str]:
@@ -98,67 +131,48 @@ def _notes(instance: InstanceRow) -> list[str]:
     return notes
 
 
-def _option_columns(columns: Collection[str]) -> list[str]:
-    matches = {name: match for name in columns if (match := _OPTION.fullmatch(name))}
-    numbered = sorted((name for name in matches if matches[name][1]), key=lambda name: int(matches[name][1]))
-    # A column such as h, for height, is no option unless all the letters before it are there.
-    lettered = enumerate(sorted(matches), ord("a"))
-    return numbered or [name for letter, name in lettered if name[-1] == chr(letter)]
+def _near_namesakes(rows: dict[int, InstanceRow]) -> list[Problem]:
+    first_rows = {row.clip: number for number, row in reversed(rows.items())}
+    spellings: dict[str, str] = {}
+    problems = []
+    for clip in sorted(first_rows, key=first_rows.__getitem__):
+        if (other := spellings.setdefault(normalize("NFKC", clip).casefold().rstrip("."), clip)) != clip:
+            reason = f"its clip, {clip}, counts as another than {other}; if they are one, spell them alike"
+            problems.append(Problem(first_rows[clip], reason, left_out=False))
+    return problems
 
 
-class _Layout:
-    """Which column holds what."""
-
-    def __init__(self, table: Table) -> None:
-        columns = table.columns
-        self.id, self.clip, self.question, self.answer, self.option_list = (
-            first_of(columns, names) or ""
-            for names in (_IDS, CLIP_COLUMNS, _QUESTIONS, _ANSWERS, _OPTION_LISTS)
-        )
-        self.options = [] if self.option_list else _option_columns(columns)
-        used = {self.id, self.clip, self.question, self.answer, self.option_list, *self.options}
-        self.others = [name for name in columns if name not in used and name not in spans.COLUMNS]
-        if {"vid_name", "q", "a0"} <= columns.keys():
-            self.kind = "tvqa+" if "bbox" in columns else "tvqa"
-        elif {"qid", "frame_count", "a0"} <= columns.keys():
-            self.kind = "next-qa"
-        else:
-            self.kind = "questions"
-
-    def read(self, row: Mapping[str, Any]) -> tuple[dict[str, Any], gold.GivenGold, str]:
-        clip, question = clip_name(text_of(row.get(self.clip))), text_of(row.get(self.question))
-        if not clip or not question:
-            raise InputError(f"it has no {'question' if clip else 'clip'}")
-        options = self._options(row)
-        start, end, note = spans.span_of(row)
-        if not self.id:
-            id = hashlib.sha256(json.dumps([clip, question, options, start, end]).encode()).hexdigest()[:12]
-        elif not (id := text_of(row.get(self.id))):
-            raise InputError(f"its {self.id} is empty")
-        values = {
-            # NExT-QA numbers the questions of each video from 0.
-            "id": f"{clip}_{id}" if self.kind == "next-qa" and self.id == "qid" else id,
-            "clip": clip,
-            "question": question,
-            "options": options,
-            "start": start,
-            "end": end,
-            "columns": {name: text for name in self.others if (text := _other(row.get(name)))},
-        }
-        return values, gold.GivenGold(text_of(row.get(self.answer)), options), note
-
-    def _options(self, row: Mapping[str, Any]) -> list[str]:
-        listed = row.get(self.option_list) if self.option_list else [row.get(name) for name in self.options]
-        if not isinstance(listed, list):
-            raise InputError("its options must be a JSON list, or have a column each: option1, option2")
-        options = [text_of(option) for option in listed]
-        while options and not options[-1]:
-            options.pop()
-        if not 2 <= len(options) <= MAX_OPTIONS:
-            raise InputError(f"a question needs 2 to {MAX_OPTIONS} options, and this has {len(options)}")
-        if "" in options:
-            raise InputError(f"option {options.index('') + 1} of its {len(options)} is empty")
-        return options
+def _draft(row: Mapping[str, Any], roles: Roles) -> _Draft:
+    clip, question = clip_name(text_of(row.get(roles.clip))), text_of(row.get(roles.question))
+    if not clip or not question:
+        raise InputError(f"it has no {'question' if clip else 'clip'}")
+    written = options.written_options([row.get(name) for name in roles.options], roles.layout.padding)
+    plain, on_letters = options.without_letters(written)
+    shown, on_references = references.in_any_order(question, plain)
+    start, end, on_span = spans.span_of(row, roles.span)
+    if not roles.id:
+        # Of the options as they are written, so that a question keeps its id however they are reworded.
+        id = hashlib.sha256(json.dumps([clip, question, written, start, end]).encode()).hexdigest()[:12]
+    elif not (id := text_of(row.get(roles.id))):
+        raise InputError(f"its {roles.id} is empty")
+    elif roles.id == roles.layout.id_within_clip:
+        id = f"{clip}_{id}"
+    answer = text_of(row.get(roles.answer))
+    # The Hub's mark for an answer that is held back.
+    if answer == "-1" and roles.layout.answers == "0-based":
+        answer = ""
+    values = {
+        "id": id,
+        "clip": clip,
+        "question": question,
+        "options": shown,
+        "start": start,
+        "end": end,
+        "columns": {name: text for name in roles.others if (text := _other(row.get(name)))},
+    }
+    return _Draft(
+        values, gold.GivenGold(answer, plain, plain != written), [on_span, on_letters, *on_references]
+    )
 
 
 def _other(value: object) -> str:
@@ -167,3 +181,23 @@ def _other(value: object) -> str:
     return (
         "" if any(isinstance(option, list | dict) for option in listed) else ", ".join(map(text_of, listed))
     )
+
+
+def _note_subtitles(questions: Questions, table: Table, roles: Roles) -> None:
+    earlier: dict[str, tuple[object, object]] = {}
+    for number, row in table.rows:
+        cells = row.get(roles.subtitles), row.get(roles.subtitle_offset)
+        if (
+            number not in questions.rows
+            or not cells[0]
+            or earlier.get(clip := questions.rows[number].clip) == cells
+        ):
+            continue
+        try:
+            if (given := given_in(*cells)) is None:
+                continue
+            if questions.subtitles.setdefault(clip, given) != given:
+                raise InputError("an earlier row gives the clip other ones")
+            earlier[clip] = cells
+        except InputError as error:
+            questions.problems.append(Problem(number, f"its subtitles are not used: {error}", left_out=False))
