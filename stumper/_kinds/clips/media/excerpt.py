@@ -11,7 +11,7 @@ from PIL import Image
 from stumper._core.errors import InputError
 from stumper._kinds.clips.instances import Line, SourceKind, StoredLines
 from stumper._kinds.clips.media.frames import frames_of_folder, frames_of_video, playing_folder, playing_video
-from stumper._kinds.clips.media.sound import RATE, Sound, samples_of, sound_of
+from stumper._kinds.clips.media.sound import RATE, Sound, mono_samples_of, samples_of, sound_of
 from stumper._kinds.clips.media.video import FRAME_RATE, Video, video_of
 
 
@@ -40,9 +40,8 @@ class Excerpt:
         return sound_of(self._source("audio", "video"), self.start, self.end)
 
     def samples(self, rate: int) -> NDArray[np.float32]:
-        """One channel, from -1 to 1."""
-        both = samples_of(self._source("audio", "video"), self.start, self.end, rate)
-        return (both.mean(axis=0) / 2**15).astype(np.float32)  # type: ignore[no-any-return]
+        """All of the span's sound, however long, as one channel from -1 to 1."""
+        return mono_samples_of(self._source("audio", "video"), self.start, self.end, rate)
 
     def lines(self) -> list[Line]:
         lines = StoredLines.model_validate_json(self._source("subtitles").read_bytes()).lines
