@@ -35,15 +35,17 @@ HIDING = ["the mat", "the sofa", "the lamp", "the pillow", "the flower pot"]
 NUMBERS = ["one", "two", "three", "four", "five"]
 
 
+def outline(shape, x, y, size):
+    corners, first, reaches = SHAPES[shape]
+    angles = [math.radians(first + 360 * at / corners) for at in range(corners)]
+    radii = [size * reaches[at % len(reaches)] for at in range(corners)]
+    return [(x + r * math.cos(a), y + r * math.sin(a)) for a, r in zip(angles, radii, strict=True)]
+
+
 def frame(background, shape, boxes, progress):
     picture = Image.new("RGB", (SIZE[0] * 2, SIZE[1] * 2), COLOURS[background])
-    pen, (corners, first, reaches) = ImageDraw.Draw(picture), SHAPES[shape]
-    angles = [math.radians(first + 360 * at / corners) for at in range(corners)]
-    radii = [130 * reaches[at % len(reaches)] for at in range(corners)]
-    x = 240 + 160 * progress
-    pen.polygon(
-        [(x + r * math.cos(a), 215 + r * math.sin(a)) for a, r in zip(angles, radii, strict=True)], "black"
-    )
+    pen = ImageDraw.Draw(picture)
+    pen.polygon(outline(shape, 240 + 160 * progress, 215, 130), "black")
     pen.rectangle((0, 416, 640, 480), "white")
     for at, colour in enumerate(boxes):
         pen.text((60 + 116 * at, 448), str(at + 1), "black", ImageFont.load_default(36), anchor="mm")
@@ -53,8 +55,9 @@ def frame(background, shape, boxes, progress):
 
 def write_video(path, draw, samples, rate):
     count = math.ceil(len(samples) / rate * FPS)
+    width, height = draw(0).size
     with av.open(str(path), "w") as file:
-        video = file.add_stream("libx264", FPS, width=SIZE[0], height=SIZE[1], options={"crf": "30"})
+        video = file.add_stream("libx264", FPS, width=width, height=height, options={"crf": "30"})
         audio = file.add_stream("aac", rate, layout="mono", bit_rate=32_000)
         for number in range(count):
             file.mux(video.encode(av.VideoFrame.from_image(draw(number / count))))
@@ -63,29 +66,34 @@ def write_video(path, draw, samples, rate):
         file.mux([*audio.encode(sound), *video.encode(None), *audio.encode(None)])
 
 
-def make_clip(folder, name, voice, luck):
-    background, shape, food, place, hiding = (
-        luck.choice(list(each)) for each in (COLOURS, SHAPES, FOODS, PLACES, HIDING)
-    )
-    boxes, box = luck.sample(list(COLOURS), 5), luck.randrange(5)
-    said = [f"I had {food} for lunch.", f"Then I went to {place}.", f"Look at box number {NUMBERS[box]}."]
+def load_voice():
+    model, config = (hf_hub_download("rhasspy/piper-voices", VOICE + end) for end in ("", ".json"))
+    return PiperVoice.load(model, config)
+
+
+def write_clip(folder, name, voice, draw, said, written):
+    """A video and its subtitles. Each written line is shown while the said line of that number is heard."""
     rate = voice.config.sample_rate
     pause = np.zeros(rate // 4, np.int16)
     pieces = [
         np.concatenate([pause, *(each.audio_int16_array for each in voice.synthesize(line))]) for line in said
     ]
     ends = np.cumsum([0, *map(len, pieces)]) / rate
-    write_video(
-        folder / f"{name}.mp4",
-        lambda at: frame(background, shape, boxes, at),
-        np.concatenate([*pieces, pause]),
-        rate,
-    )
-    # The second sentence is only spoken, and the note is only written.
-    written = [f"(Narrator:){said[0]}", f"(Note:)The key is under {hiding}.", f"(Narrator:){said[2]}"]
+    write_video(folder / f"{name}.mp4", draw, np.concatenate([*pieces, pause]), rate)
     stamps = [f"00:00:{each:06.3f}".replace(".", ",") for each in ends]
     cues = (f"{at + 1}\n{stamps[at]} --> {stamps[at + 1]}\n{line}\n" for at, line in enumerate(written))
     (folder / f"{name}.srt").write_text("\n".join(cues))
+
+
+def make_clip(folder, name, voice, luck):
+    background, shape, food, place, hiding = (
+        luck.choice(list(each)) for each in (COLOURS, SHAPES, FOODS, PLACES, HIDING)
+    )
+    boxes, box = luck.sample(list(COLOURS), 5), luck.randrange(5)
+    said = [f"I had {food} for lunch.", f"Then I went to {place}.", f"Look at box number {NUMBERS[box]}."]
+    # The second sentence is only spoken, and the note is only written.
+    written = [f"(Narrator:){said[0]}", f"(Note:)The key is under {hiding}.", f"(Narrator:){said[2]}"]
+    write_clip(folder, name, voice, lambda at: frame(background, shape, boxes, at), said, written)
     return [
         ("What colour is the background?", COLOURS, background, "image"),
         ("What is the large black shape?", SHAPES, shape, "image"),
@@ -102,8 +110,7 @@ def make_clip(folder, name, voice, luck):
 
 
 def main(folder):
-    model, config = (hf_hub_download("rhasspy/piper-voices", VOICE + end) for end in ("", ".json"))
-    voice, luck, rows = PiperVoice.load(model, config), random.Random(0), []
+    voice, luck, rows = load_voice(), random.Random(0), []
     for name in (f"clip-{number:02}" for number in range(1, CLIPS + 1)):
         for at, (text, options, right, needs) in enumerate(make_clip(folder, name, voice, luck), 1):
             listed = luck.sample(list(options), 5)

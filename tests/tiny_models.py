@@ -47,6 +47,16 @@ def smolvlm(folder):
     return _save(folder, hf.Idefics3ForConditionalGeneration, config, processor)
 
 
+def smolvlm2(folder):
+    """Like the published one, it names a processor that needs torchvision."""
+    tokenizer, llama = _llama()
+    config = hf.SmolVLMConfig(text_config=llama, vision_config=VISION, scale_factor=2, image_token_id=1)
+    images = hf.SmolVLMImageProcessorPil(size={"longest_edge": 64}, max_image_size={"longest_edge": 32})
+    images.save_pretrained(folder)
+    (folder / "processor_config.json").write_text('{"processor_class": "SmolVLMProcessor"}')
+    return _save(folder, hf.SmolVLMForConditionalGeneration, config, tokenizer)
+
+
 def llava(folder, template=TEMPLATE):
     """A family that has no tuned path."""
     tokenizer, llama = _llama()

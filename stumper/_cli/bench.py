@@ -1,7 +1,7 @@
 import os
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -85,18 +85,19 @@ def masks(
     clips: Annotated[
         Path | None, typer.Option(help="A folder of questions, videos and subtitles, in place of the demo's.")
     ] = None,
-    count: Annotated[int, typer.Option(min=1, help="Use at most this many questions.")] = 6,
+    count: Annotated[int, typer.Option(min=1, help="Use at most this many questions, five to a clip.")] = 10,
+    model: Annotated[Literal["auto", "fusion", "joint"], typer.Option(help="The model to time.")] = "auto",
     device: Device = None,
     as_json: AsJson = False,
 ) -> None:
-    """Time the default masked model beside a separate pass for each mask. It takes a few minutes."""
+    """Time a masked model's run beside a pass for each question and mask. It takes a few minutes."""
     os.environ["STUMPER_DEVICE"] = wanted_device(device)
     require_extra("all", "torch", "transformers", "av")
     from stumper._kinds.clips.masking import recipe_of
     from stumper._kinds.modality.settings import ModalitySettings
     from stumper_backend.bench.masks import run
 
-    recipe = recipe_of(ModalitySettings(name="bench", kind="modality"))
+    recipe = recipe_of(ModalitySettings(name="bench", kind="modality", model=model))
     result = run(clips or Path(str(files("stumper._ops.demo") / "clips")), recipe, count, err.print)
 
     def for_people(result: MasksBenchmark) -> None:

@@ -17,9 +17,12 @@ from stumper._ops.demo.modality import CLIPS
 from stumper_backend.bench import masks as bench
 from stumper_backend.bench.clips import questions_in
 from stumper_backend.choice import head, joint
-from stumper_backend.choice.chunks import load
+from stumper_backend.choice.encoders import Listener, Watcher, omissions
+from stumper_backend.choice.encoders.listener import Heard
 from stumper_backend.choice.interface import Encoded
-from stumper_backend.choice.question import modalities_of
+from stumper_backend.choice.loading import load
+from stumper_backend.choice.question import Question, modalities_of
+from tests import tiny_models
 from tests.helpers import picture
 
 MASKS = masks_of(["image", "text", "audio"])
@@ -61,7 +64,8 @@ def test_changing_a_masked_modality_changes_no_output(trained, asked, modality, 
         field
     ]
     before, after = (scores(model, each, weights) for each in (question, replace(question, **{field: other})))
-    assert (before == after).all(axis=1).tolist() == [modality not in mask for mask in MASKS]
+    # The masks are scored in one batch, whose shape changes the rounding.
+    assert (abs(before - after) < 1e-5).all(axis=1).tolist() == [modality not in mask for mask in MASKS]
 
 
 def test_the_order_of_options_changes_nothing_and_fine_tuning_does(trained, asked):
@@ -111,7 +115,7 @@ def test_the_joint_model_resumes_to_the_same_weights(tiny_smolvlm, asked, tmp_pa
 
 
 @pytest.mark.release
-def test_the_real_joint_model_looks_and_reads(smolvlm, asked):
+def test_the_real_joint_model_looks_and_reads(asked):
     model = load(recipe(model="joint", modalities=["image", "text"]))
     for (row, question), name in ((asked[0], "image"), (asked[2], "text")):
         blind, found = model.score(encoded(model, question), [frozenset(), frozenset([name])], None)
@@ -153,10 +157,75 @@ def test_a_model_that_cannot_load_is_named(settings, message):
         assert load(recipe(**settings)).version
 
 
-def test_the_benchmarks_two_sides_give_the_same_probabilities(small_encoders):
-    result = bench.run(CLIPS, recipe(frames=2, encoders=small_encoders), 1, print)
-    assert result["largest_difference"] < 1e-6
-    assert json.loads(json.dumps(result))["ratios"].keys() == {"shared_encoders"}
+def test_the_benchmarks_sides_give_the_same_probabilities(small_encoders, monkeypatch):
+    # The real listener would take most of the time, and is the same on all sides.
+    heard = []
+    monkeypatch.setattr(Listener, "_listen", lambda _, audio: heard.append(audio) or Heard("It is red.", []))
+    settings = recipe(model="fusion", frames=2, encoders=small_encoders)
+    result = json.loads(json.dumps(bench.run(CLIPS, settings, 2, print)))
+    assert result["largest_difference"] < 1e-4
+    assert result["ratios"].keys() == {"whole_run", "shared_encoders"}
+    # To warm up, for the run, for each question, and for each question's four masks that have sound.
+    assert len(heard) == 1 + 1 + 2 + 2 * 4
+
+
+def test_questions_score_the_same_together_as_alone(trained, asked):
+    model, weights = trained
+    wordings = {"Is it red?": ["yes", "no"], "How many is it, 1 or 2?": ["1", "1 or 2", "1 or 3 or 2"]}
+    span = replace(asked[0][1], subtitles="It is red. How many? 2.")
+    questions = [replace(span, text=text, options=options) for text, options in wordings.items()]
+    for question, together in zip(
+        questions, model.score_all(model.span(questions), MASKS, weights), strict=True
+    ):
+        alone = [model.score(encoded(model, question), [mask], weights)[0] for mask in MASKS]
+        assert np.array(together) == pytest.approx(np.array(alone), abs=1e-4)
+
+
+def test_what_a_model_did_not_get_is_named(trained, asked):
+    model, plain = trained[0], replace(asked[0][1], audio=None)
+    questions = {
+        "question": (omissions.LONG_QUESTION, replace(plain, text="Is it red? " * 100)),
+        "text": (omissions.NEAREST, replace(plain, subtitles="It is red.\n" * 400)),
+    }
+    for name, (phrase, question) in questions.items():
+        assert model.span([question])[0].omitted[name] == phrase
+    long_option = replace(plain, options=["no", "red or " * 100])
+    assert model.span([long_option])[0].omitted["question"] == omissions.LONG_OPTION
+    chinese, song = (replace(plain, subtitles=text) for text in ("钥匙在垫子下面", "♪ It is red, café ♪"))
+    assert model.span([chinese])[0].omitted == {"text": omissions.UNKNOWN_LETTERS}
+    assert model.span([song])[0].omitted == {}
+
+
+def test_a_caption_that_the_looker_cuts_is_named(small_encoders, asked):
+    model = load(recipe(model="fusion", encoders=small_encoders))
+    question = replace(asked[0][1], text="Is it red? " * 20, audio=None)
+    assert model.span([question])[0].omitted == {"image": omissions.LONG_CAPTION}
+
+
+def test_a_fact_in_the_last_minute_of_an_hour_is_found(small_encoders):
+    model, places = load(recipe(model="fusion", encoders=small_encoders)), ["mat", "sofa", "lamp", "pillow"]
+    talk = [f"Anna: We counted {number} birds by the river that day." for number in range(1200)]
+    for answer, place in enumerate(places):
+        subtitles = "\n".join([*talk[:-5], f"Ben: The key is under the {place}.", *talk[-5:]])
+        question = Question(
+            "Where is the key?", [f"under the {name}" for name in places], subtitles=subtitles
+        )
+        assert model.score(encoded(model, question), [frozenset(["text"])], None)[0][answer] > 0.7
+
+
+def test_smolvlm2_loads_and_encodes_a_frame_once(tmp_path, asked, monkeypatch):
+    model = load(
+        recipe(model="joint", modalities=["image"], encoders={"joint": tiny_models.smolvlm2(tmp_path)})
+    )
+    see, seen = Watcher._see, []
+    monkeypatch.setattr(Watcher, "_see", lambda self, frames: seen.extend(frames) or see(self, frames))
+    frames = [picture(1), picture(2)]
+    both, one = (
+        model.score(encoded(model, Question("Is it red?", ["yes", "no"], shown)), MASKS[-1:], None)
+        for shown in (frames, frames[1:])
+    )
+    assert both != one
+    assert seen == frames
 
 
 def test_each_epoch_goes_on_from_the_last_and_raises_the_gold_probability(trained, asked, tmp_path):

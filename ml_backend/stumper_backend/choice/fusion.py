@@ -12,15 +12,18 @@ from stumper._kinds.clips.masking import Recipe
 from stumper._kinds.clips.rules.masks import Mask
 from stumper_backend.choice import head
 from stumper_backend.choice.encoders import Listener, Looker, Reader
+from stumper_backend.choice.encoders.omissions import noted
 from stumper_backend.choice.interface import WEIGHTS_FORMAT, ChoiceModel, Encoded, Notes, Progress
 from stumper_backend.choice.question import Question
 
 
 class Fusion(ChoiceModel):
-    def __init__(self, recipe: Recipe, device: torch.device, remember: bool = True) -> None:
+    order_matters = False
+
+    def __init__(self, recipe: Recipe, device: torch.device) -> None:
         names, self._modalities = recipe.encoders, recipe.modalities
-        self._looker, self._reader = Looker(names.image, device, remember), Reader(names.text, device)
-        self._listener = Listener(names.audio, device, remember)
+        self._looker, self._reader = Looker(names.image, device), Reader(names.text, device)
+        self._listener = Listener(names.audio, device, recipe.language)
 
     @property
     def version(self) -> str:
@@ -28,16 +31,33 @@ class Fusion(ChoiceModel):
         used = (network for name, network in networks.items() if name in ("text", *self._modalities))
         return f"fusion of {', '.join(network.version for network in used)}"
 
+    def forget(self) -> None:
+        """Drops the encodings that it keeps of recent frames, captions and sound."""
+        self._looker.forget()
+        self._listener.forget()
+
     def encode(self, question: Question) -> Notes:
-        asked = question.text, question.options
-        notes = {"question": self._reader.scores("", *asked)}
-        if question.frames is not None:
-            notes["image"] = self._looker.scores(question.frames, *asked)
-        if question.subtitles is not None:
-            notes["text"] = self._reader.scores(question.subtitles, *asked)
-        if question.audio is not None:
-            notes["audio"] = self._reader.scores(self._listener.transcript(question.audio), *asked)
-        return notes
+        return self.encode_all([question])[0]
+
+    def encode_all(self, questions: Sequence[Question]) -> list[Notes]:
+        span = questions[0]
+        heard = None if span.audio is None else self._listener.listen(span.audio)
+        passages = {"question": "", "text": span.subtitles, "audio": heard.text if heard else None}
+        read = {
+            name: self._reader.read(text, questions) for name, text in passages.items() if text is not None
+        }
+        seen = None if span.frames is None else self._looker.scores(span.frames, questions)
+        encoded = []
+        for at, question in enumerate(questions):
+            notes = {name: readings[at].scores for name, readings in read.items()}
+            omitted = {name: readings[at].omitted for name, readings in read.items()}
+            omitted["question"] += self._reader.omitted(question)
+            if seen:
+                notes["image"], omitted["image"] = seen[at], self._looker.omitted(question)
+            if heard:
+                omitted["audio"] += heard.omitted
+            encoded.append(notes | noted(omitted))
+        return encoded
 
     def fit(
         self, examples: Sequence[tuple[Encoded, int]], weights: Path, seed: int, progress: Progress

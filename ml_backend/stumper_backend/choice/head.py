@@ -29,8 +29,9 @@ def batch_of(notes: Sequence[Notes]) -> Batch:
     counts = torch.tensor([len(question_notes["question"]) for question_notes in notes])
     scores = torch.zeros(len(notes), len(STREAMS), int(counts.max()), 2)
     for row, question_notes in enumerate(notes):
-        for name, vectors in question_notes.items():
-            scores[row, STREAMS.index(name), : len(vectors)] = torch.tensor(vectors)
+        for stream, name in enumerate(STREAMS):
+            if vectors := question_notes.get(name):
+                scores[row, stream, : len(vectors)] = torch.tensor(vectors)
     present = torch.tensor(
         [[float(name in question_notes) for name in STREAMS[1:]] for question_notes in notes]
     )

@@ -4,68 +4,68 @@ import random
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import torch
 from safetensors.torch import load_file, save
 
-from stumper._core.errors import InputError
 from stumper._core.formats.atomic import replacing, write_bytes
 from stumper._kinds.clips.masking import Recipe
 from stumper._kinds.clips.rules.masks import Mask
-from stumper_backend.choice.encoders import Listener
+from stumper_backend.choice.encoders import Listener, View, Watcher
+from stumper_backend.choice.encoders.omissions import noted
 from stumper_backend.choice.interface import WEIGHTS_FORMAT, ChoiceModel, Encoded, Notes, Progress
 from stumper_backend.choice.question import Question
-from stumper_backend.models.pretrained import config_of, stock, version_of
-from stumper_backend.models.prompts import Prompter
 
-_RANK, _RATE, _AT_ONCE, _CHECKPOINT_EVERY = 8, 1e-4, 4, 40
-_MOST_CHARACTERS = 4000
+_RATE, _AT_ONCE, _CHECKPOINT_EVERY = 1e-4, 4, 40
+# Raised when the prompts or their weights change, since forests fit only the scores that they learnt from.
+_SCORING = 2
 
 
 class Joint(ChoiceModel):
+    order_matters = False
+
     def __init__(self, recipe: Recipe, device: torch.device) -> None:
-        self._name, self._device = recipe.encoders.joint, device
-        self._listener = Listener(recipe.encoders.audio, device) if "audio" in recipe.modalities else None
-        self._seen: tuple[object, Any] = (None, None)
+        self._watcher, self._device = Watcher(recipe.encoders.joint, device), device
+        self._listener = Listener(recipe.encoders.audio, device, recipe.language)
+        self._hears = "audio" in recipe.modalities
         self._weights: Path | None = None
 
     @cached_property
     def version(self) -> str:
-        try:
-            if (kind := config_of(self._name).model_type) != "idefics3":
-                raise InputError(f"it is a {kind} model, where a SmolVLM is needed")
-        except InputError as error:
-            raise InputError(f"cannot load {self._name}: {error}") from error
-        return ", ".join(
-            [f"joint {version_of(self._name)}", *([self._listener.version] if self._listener else [])]
-        )
+        networks = [self._watcher, self._listener] if self._hears else [self._watcher]
+        return f"joint {', '.join(network.version for network in networks)}, scoring {_SCORING}"
 
-    @cached_property
-    def _loaded(self) -> tuple[Any, Any]:
-        from peft import LoraConfig, inject_adapter_in_model
-
-        network, processor = stock(self._name, self._device)
-        inject_adapter_in_model(
-            LoraConfig(r=_RANK, lora_alpha=2 * _RANK, target_modules=r".*text_model.*[qv]_proj"), network
-        )
-        for parameter in _adapter(network).values():
-            # Small steps vanish in half precision.
-            parameter.data = parameter.data.float()
-        return network.eval(), processor
+    def forget(self) -> None:
+        """Drops the encodings that it keeps of recent frames and sound."""
+        self._watcher.forget()
+        self._listener.forget()
 
     def encode(self, question: Question) -> Notes:
-        if question.audio is None or self._listener is None:
-            return {}
-        return {"transcript": self._listener.transcript(question.audio)}
+        return self.encode_all([question])[0]
+
+    def encode_all(self, questions: Sequence[Question]) -> list[Notes]:
+        audio = questions[0].audio
+        heard = self._listener.listen(audio) if self._hears and audio is not None else None
+        notes, encoded = {"transcript": heard.text} if heard else {}, []
+        for question in questions:
+            omitted = self._watcher.omitted(question, _passages(question, notes))
+            if heard:
+                omitted["audio"] += heard.omitted
+            encoded.append(notes | noted(omitted))
+        return encoded
+
+    def score(self, encoded: Encoded, masks: Sequence[Mask], weights: Path | None) -> list[list[float]]:
+        return self.score_all([encoded], masks, weights)[0]
 
     @torch.no_grad()
-    def score(self, encoded: Encoded, masks: Sequence[Mask], weights: Path | None) -> list[list[float]]:
+    def score_all(
+        self, encoded: Sequence[Encoded], masks: Sequence[Mask], weights: Path | None
+    ) -> list[list[list[float]]]:
         if weights != self._weights:
             self._start(0) if weights is None else self._load(load_file(weights))
             self._weights = weights
-        question = encoded.question()
-        return [self._logits(question, encoded.notes, mask).softmax(0).tolist() for mask in masks]
+        scores = [logits.softmax(0).tolist() for logits in self._logits(encoded, masks)]
+        return [scores[at : at + len(masks)] for at in range(0, len(scores), len(masks))]
 
     def fit(
         self, examples: Sequence[tuple[Encoded, int]], weights: Path, seed: int, progress: Progress
@@ -81,7 +81,7 @@ class Joint(ChoiceModel):
         progress: Progress,
     ) -> None:
         """It resumes from its checkpoint to the same weights."""
-        adapter, checkpoint, first = _adapter(self._loaded[0]), after.with_suffix(".checkpoint"), 0
+        adapter, checkpoint, first = self._watcher.adapter, after.with_suffix(".checkpoint"), 0
         self._load(load_file(before)) if before else self._start(seed)
         self._weights = checkpoint
         optimiser = torch.optim.AdamW(adapter.values(), _RATE)
@@ -94,7 +94,7 @@ class Joint(ChoiceModel):
         for done, (encoded, gold) in enumerate(order[first:], first + 1):
             luck = random.Random(f"{seed}:{done}")
             shown = frozenset(name for name in sorted(encoded.modalities) if luck.random() < 0.5)
-            loss = -self._logits(encoded.question(), encoded.notes, shown).log_softmax(0)[gold]
+            loss = -self._logits([encoded], [shown])[0].log_softmax(0)[gold]
             (loss / _AT_ONCE).backward()  # type: ignore[no-untyped-call]
             if done % _AT_ONCE == 0 or done == len(order):
                 if torch.nn.utils.clip_grad_norm_(adapter.values(), 1).isfinite():
@@ -116,7 +116,7 @@ class Joint(ChoiceModel):
     def _start(self, seed: int) -> None:
         """An adapter that changes nothing yet."""
         luck = torch.Generator().manual_seed(seed % 2**63)
-        adapter = _adapter(self._loaded[0]).items()
+        adapter = self._watcher.adapter.items()
         self._load(
             {
                 name: torch.randn(parameter.shape, generator=luck)
@@ -127,51 +127,25 @@ class Joint(ChoiceModel):
         )
 
     def _load(self, values: dict[str, torch.Tensor]) -> None:
-        for name, parameter in _adapter(self._loaded[0]).items():
+        for name, parameter in self._watcher.adapter.items():
             parameter.data.copy_(values[name])
             parameter.grad = None
 
-    def _logits(self, question: Question, notes: Notes, shown: Mask) -> torch.Tensor:
-        network, processor = self._loaded
-        frames = question.frames if "image" in shown else None
-        passages = {
-            "Subtitles": question.subtitles if "text" in shown else None,
-            "Heard": notes.get("transcript") if "audio" in shown else None,
-        }
-        said = [f"{title}: {text[:_MOST_CHARACTERS]}" for title, text in passages.items() if text is not None]
-        prompt = Prompter(processor).prompt("\n".join([*said, question.text]))
-        prompt = prompt.replace(token := str(processor.image_token), token * len(frames or ()), 1)
-        given = processor(text=prompt, images=[frames] if frames else None, return_tensors="pt").to(
-            self._device
-        )
-        pictures = {"mm_encoder_outputs": {"image": self._see(frames, given)}} if frames else {}
-        prefix = network(input_ids=given.input_ids, use_cache=True, logits_to_keep=1, **pictures)
-        listed = [
-            processor.tokenizer.encode(
-                f" {option[:1].upper()}{option[1:]}", add_special_tokens=False, split_special_tokens=True
-            )[:64]
-            for option in question.options
-        ]
-        tokens = torch.nn.utils.rnn.pad_sequence(list(map(torch.tensor, listed)), batch_first=True).to(
-            self._device
-        )
-        prefix.past_key_values.batch_repeat_interleave(len(listed))
-        rest = network(input_ids=tokens, cache=prefix.past_key_values, use_cache=True).logits
-        logits = torch.cat([prefix.logits[:, -1:].expand(len(listed), -1, -1), rest[:, :-1]], 1)
-        chosen = logits.float().log_softmax(-1).gather(-1, tokens[..., None])[..., 0]
-        return torch.stack([row[: len(tokens)].mean() for row, tokens in zip(chosen, listed, strict=True)])
-
-    @torch.no_grad()
-    def _see(self, frames: object, given: Any) -> Any:
-        """Once for all the masks that show them."""
-        if self._seen[0] is not frames:
-            network = self._loaded[0]
-            features = network.get_image_features(
-                given.pixel_values.to(network.dtype), given.pixel_attention_mask
-            )
-            self._seen = frames, features
-        return self._seen[1]
+    def _logits(self, encoded: Sequence[Encoded], masks: Sequence[Mask]) -> list[torch.Tensor]:
+        """For each question on one span, and each mask."""
+        questions, views = [one.question() for one in encoded], []
+        for question, one in zip(questions, encoded, strict=True):
+            passages = {
+                name: self._watcher.fitted(passage, question)
+                for name, passage in _passages(question, one.notes).items()
+            }
+            for mask in masks:
+                shown = {name: passage for name, passage in passages.items() if name in mask}
+                views.append(View(question, "image" in mask, shown))
+        frames = questions[0].frames if any("image" in mask for mask in masks) else None
+        return self._watcher.logits(frames or [], views)
 
 
-def _adapter(network: Any) -> dict[str, torch.nn.Parameter]:
-    return {name: parameter for name, parameter in network.named_parameters() if "lora_" in name}
+def _passages(question: Question, notes: Notes) -> dict[str, str]:
+    passages = {"text": question.subtitles, "audio": notes.get("transcript")}
+    return {name: passage for name, passage in passages.items() if passage is not None}
