@@ -59,7 +59,7 @@ def test_named_columns_and_patterns_serve_questions_and_checks(server, modality_
         write_clip(tmp_path / "clips" / clip / "full.mp4", seconds=1)
     how = [tmp_path / "clips", "--column", "clip=film", "--media", "{clip}/full.mp4", "--json"]
     result = json.loads(server.cli("add", study.name, dump(tmp_path / "q.json", [row]), *how).stdout)
-    assert (result["clips"]["sent"], result["tables"][0]["first"]["clip"]) == (1, "den")
+    assert (result["clips"]["sent"], result["first"]["clip"]) == (1, "den")
 
     study.add(dump(tmp_path / "more.json", [{**row, "film": "attic"}]), columns={"clip": "film"})
     data = DataSet([tmp_path / "clips"], Reading(media=["{clip}/full"]), with_questions=False)

@@ -50,10 +50,7 @@ class MapReport(MapSummary):
 
 class TableRead(TypedDict):
     file: str
-    # A published layout, or `questions`.
-    kind: str
     rows: int
-    first: FirstQuestion | None
 
 
 class QuestionCounts(RowCounts):
@@ -62,6 +59,7 @@ class QuestionCounts(RowCounts):
 
 class DataSetAdded(QuestionCounts, SampleSummary):
     tables: list[TableRead]
+    first: FirstQuestion | None
     # The clips that a table of credits says something of.
     described: int
     clips: ClipsSent

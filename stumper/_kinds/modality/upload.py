@@ -31,10 +31,8 @@ def add_data_set(study: RemoteStudy, material: Material) -> DataSetAdded:
     return {
         **counts,
         **sample,
-        "tables": [
-            {"file": file, "kind": questions.kind, "rows": len(questions.rows), "first": questions.first}
-            for file, questions in data.questions
-        ],
+        "tables": [{"file": file, "rows": len(questions.rows)} for file, questions in data.questions],
+        "first": next((questions.first for _, questions in data.questions if questions.rows), None),
         "clips": clips,
         "described": _send_columns(study, data),
         "problems": data.problems,

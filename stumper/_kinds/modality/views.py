@@ -32,8 +32,8 @@ def added(result: DataSetAdded) -> None:
     problems(result["problems"])
     for path in result["tables"]:
         out.print(f"Read {counted(path['rows'], 'question')} from {path['file']}.")
-        if path["first"]:
-            first_question(path["first"])
+    if result["first"]:
+        first_question(result["first"])
     out.print(
         f"Questions added: {result['added']}. Changed: {result['changed']}. "
         f"Already there: {result['duplicates']}. Rows left out: {result['left_out']}."

@@ -137,7 +137,7 @@ def _near_namesakes(rows: dict[int, InstanceRow]) -> list[Problem]:
     problems = []
     for clip in sorted(first_rows, key=first_rows.__getitem__):
         if (other := spellings.setdefault(normalize("NFKC", clip).casefold().rstrip("."), clip)) != clip:
-            reason = f"its clip, {clip}, counts as another than {other}; if they are one, spell them alike"
+            reason = f"{clip} and {other} count as two clips; if they are one, spell them alike"
             problems.append(Problem(first_rows[clip], reason, left_out=False))
     return problems
 
