@@ -42,7 +42,7 @@ class Chooser:
 
     def _respond(self, request):
         if request.images > self.most_images:
-            return error(400, "At most 1 image may be provided in one request.")
+            return error(400, f"At most {self.most_images} images may be provided in one request.")
         usage = 20 + len(request.text) // 4 + 64 * request.images, 1
         if request.text.startswith("What color"):
             return completion(name_the_colour(request), usage=usage)
@@ -81,7 +81,7 @@ def generated(folder, count=96, clips=24, seed=0, plant=None, where=lambda row: 
     for number in range(count):
         clip, options, gold = f"clip{number % clips}", [word() for _ in range(4)], luck.randrange(4)
         row = {"video_id": f"{number % clips:03}", "videoID": clip, "question_id": f"q{number}"}
-        row |= {"task_type": ("Counting", "Reasoning")[number // clips % 2], "duration": "short"}
+        row |= {"task_type": ("Counting", "Reasoning")[(number + number // clips) % 2], "duration": "short"}
         planted = plant if where(row) else None
         if planted == "longest_option":
             options[gold] = word(8)

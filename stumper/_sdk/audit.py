@@ -66,7 +66,9 @@ def audit(
     stated = {name: value for name, value in given.items() if value is not None}
     settings = validate(ModalitySettings, {"name": "audit", "kind": "modality", **stated})
     recipe, folder, wanted = recipe_of(settings), Path(out), wanted_device(device)
-    require_extra("served" if settings.served else "models", "av", "pillow_heif")
+    require_extra("served" if settings.served else "models", "av", "filelock", "pillow_heif")
+    from filelock import FileLock, Timeout
+
     from stumper._kinds.modality.audit.report import write_audit
     from stumper_backend.choice.auditing import Auditor
 
@@ -75,13 +77,19 @@ def audit(
     rows = benchmark.with_files()
     settings.warn_of_leaving()
     try:
-        limits = Limits(settings.max_model_calls, settings.max_model_cost)
-        auditor = Auditor(recipe, wanted, Journal(folder / _JOURNAL, "journal"), limits)
-        outcome = auditor.run(benchmark, drawn(rows, sample, seed), progress or (lambda done, total: None))
-        if not outcome.audited:
-            raise ServerError(f"no question was answered: {outcome.unfinished}")
-        outcome.without_files = len(benchmark.rows) - len(rows)
-        return write_audit(folder, benchmark, recipe, outcome)
+        journal = Journal(folder / _JOURNAL, "journal")
+        with FileLock(folder / ".lock", timeout=0):
+            limits = Limits(settings.max_model_calls, settings.max_model_cost)
+            auditor = Auditor(recipe, wanted, journal, limits)
+            outcome = auditor.run(
+                benchmark, drawn(rows, sample, seed), progress or (lambda done, total: None)
+            )
+            if not outcome.audited:
+                raise ServerError(f"no question was answered: {outcome.unfinished}")
+            outcome.without_files = len(benchmark.rows) - len(rows)
+            return write_audit(folder, benchmark, recipe, outcome)
+    except Timeout:
+        raise InputError(f"{folder}: another audit is at work there") from None
     except OSError as error:
         raise InputError(f"{error.filename or folder}: {error.strerror}") from None
 

@@ -14,7 +14,7 @@ from tests.server.pages import keep_picture, serious_faults
 
 def test_the_report_shows_its_findings_as_text_on_any_screen(chromium, stand_in, tmp_path):
     rows = generated(
-        tmp_path, 32, 8, plant="longest_option", where=lambda row: row["task_type"] == "Counting"
+        tmp_path, 32, 16, plant="longest_option", where=lambda row: row["task_type"] == "Counting"
     )
     rows[0]["question"] = "<img src=x onerror=alert(1)>" + "w" * 200 + "?"
     dump(tmp_path / "bench.json", rows)

@@ -6,6 +6,7 @@ import shlex
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 import stumper
 from stumper import InputError, ServerError
@@ -13,7 +14,7 @@ from stumper._kinds.clips.formats.probabilities import read_probabilities
 from tests.choosers import Chooser, generated, gold_by_question, knows, modalities_of, options_of, question_of
 from tests.clips import write_clip
 from tests.helpers import cli, dump, load, table
-from tests.stand_in import KEY, completion, error
+from tests.stand_in import KEY, StandIn, completion, error
 
 NO_TORCH = Path(__file__).parents[1] / "server/no_torch"
 SMALL = {"count": 4, "clips": 2}
@@ -74,7 +75,7 @@ def test_a_shortcut_in_one_category_is_found_there_even_outside_the_sample(stand
 def test_it_tells_what_each_modality_does_and_which_questions_give_themselves_away(
     stand_in, audit, tmp_path, logprobs
 ):
-    rows = generated(tmp_path, count=16, clips=8)
+    rows = generated(tmp_path, count=16, clips=16)
     rows[0]["question"] = "=<script>alert(1)</script>?"
     dump(tmp_path / "bench.json", rows)
     easy = {row["question"] for row in rows[:4]}
@@ -88,13 +89,13 @@ def test_it_tells_what_each_modality_does_and_which_questions_give_themselves_aw
     assert found["giveaways"] == ["q0", "q1", "q2", "q3"]
     assert load(tmp_path / "out/cleaned/bench.json") == rows[4:]
     accuracy = {shown: row["estimate"] for shown, row in found["accuracy"].items()}
-    assert (accuracy["none"], accuracy["image"], accuracy["all"]) == (7 / 16, 1, 1)
+    assert (accuracy["none"], accuracy["image"], accuracy["all"]) == (accuracy["text"], 1, 1)
     assert max(accuracy["one_frame"], accuracy["text"]) < 0.7
     assert "the frames alone answer some questions" in found["conclusions"][0]
     assert "subtitles alone" not in " ".join(found["conclusions"])
     assert ("gives no log-probabilities" in " ".join(found["notices"])) != logprobs
-    # The question alone is asked in four orders. With log-probabilities, each other view takes one call.
-    assert len(stand_in.asked) == 16 * (4 + 4 * (1 if logprobs else 4))
+    # Four masks and one frame. With log-probabilities, only the question alone takes all four orders too.
+    assert len(stand_in.asked) == 16 * (5 + 4 if logprobs else 5 * 4)
     assert found["usage"]["calls"] == len(stand_in.requests)
 
     assert load(tmp_path / "out/summary.json").items() < found.items()
@@ -149,16 +150,17 @@ def test_long_subtitles_go_whole_or_else_by_retrieval_which_is_named(
     assert audit(modalities="text")["omitted"] == []
     assert any(all(line in request.text for line in lines) for request in stand_in.asked)
 
-    refusal = completion("A", usage=(1000, 1)) if cuts_in_silence else error(400, "The context is too long.")
-    Chooser(stand_in, lambda request: refusal if len(request.text) > 6000 else reads(request))
+    refusal = completion("A", usage=(2000, 1)) if cuts_in_silence else error(400, "The context is too long.")
+    Chooser(stand_in, lambda request: refusal if len(request.text) > 8000 else reads(request))
     found = audit({"name": "small"}, modalities="text")
     assert found["accuracy"]["text"]["estimate"] == 1
     assert "all the subtitles of 1 question (q0): only the passages nearest" in " ".join(found["notices"])
 
 
-def test_a_server_that_takes_one_image_gets_the_frames_in_one(stand_in, audit, tmp_path):
-    Chooser(stand_in, knows(generated(tmp_path, **SMALL)), most_images=1)
-    found = audit(modalities="image")
+@pytest.mark.parametrize("most_images", [1, 4])
+def test_a_server_that_takes_few_images_gets_the_frames_in_one(stand_in, audit, tmp_path, most_images):
+    Chooser(stand_in, knows(generated(tmp_path, **SMALL)), most_images=most_images)
+    found = audit(modalities="image", frames=5)
     assert found["accuracy"]["image"]["estimate"] == 1
     assert "side by side" in " ".join(found["notices"])
 
@@ -210,7 +212,7 @@ def test_it_stops_within_its_limits_and_resumes_without_paying_twice(stand_in, a
         video = tmp_path / f"clips/{clip}.mp4"
         before = video.read_bytes()
         write_clip(video, seconds=3)
-        assert audit(priced, modalities="image", max_calls=0)["audited"] == 2
+        assert audit(priced, modalities="image", max_calls=len(stand_in.requests) + 10)["audited"] == 2
         video.write_bytes(before)
 
 
@@ -269,3 +271,79 @@ def test_bad_input_is_named_before_the_model_is_called(stand_in, audit, tmp_path
     with pytest.raises(InputError, match="no usable question with a gold answer"):
         audit()
     assert not stand_in.requests
+
+
+def test_no_call_passes_the_limit_whatever_it_is_for(stand_in, audit, tmp_path):
+    generated(tmp_path, **SMALL)
+    Chooser(stand_in, lambda request: error(500, "Try again.", {"Retry-After": "0"}))
+    with pytest.raises(InputError, match="the limit on its calls is reached"):
+        audit(modalities="image", max_calls=2)
+    assert len(stand_in.requests) == 2
+    with pytest.raises(InputError, match="the limit on its calls is reached"):
+        audit({"parameters": {"top_p": 1}}, modalities="image", max_calls=3)
+    assert len(stand_in.requests) == 3
+    with FileLock(tmp_path / "out/.lock"), pytest.raises(InputError, match="another audit is at work"):
+        audit()
+
+
+def test_a_reply_that_is_cut_off_is_not_kept_as_a_guess(stand_in, audit, tmp_path):
+    right = knows(generated(tmp_path, **SMALL))
+    cut_off = completion("<think>Hm", finish="length")
+    Chooser(stand_in, lambda request: right(request) if request.body["max_tokens"] > 4000 else cut_off)
+    with pytest.raises(ServerError, match="raise max_tokens"):
+        audit(modalities="image")
+    assert audit({"parameters": {"max_tokens": 8000}}, modalities="image")["accuracy"]["all"]["estimate"] == 1
+
+
+def test_a_passing_fault_in_a_trial_changes_no_method(stand_in, audit, tmp_path):
+    Chooser(stand_in, knows(generated(tmp_path, **SMALL)))
+    proves = stand_in.proves
+    stand_in.proves = lambda request: proves(request) if request.sound is None else error(502, "Bad gateway")
+    with pytest.raises(InputError, match="its gateway gets no answer"):
+        audit(modalities="audio")
+    stand_in.proves = lambda request: "Well, that depends."
+    with pytest.raises(InputError, match="does not answer with a letter"):
+        audit(modalities="text")
+    assert not stand_in.asked
+
+
+def test_another_servers_answers_are_not_reused_and_an_edited_study_file_stays(stand_in, audit, tmp_path):
+    rows = generated(tmp_path, **SMALL)
+    Chooser(stand_in, lambda request: None)
+    assert audit(modalities="image", sample=2)["accuracy"]["all"]["estimate"] == 0.25
+    with StandIn() as other:
+        Chooser(other, knows(rows))
+        assert audit({"base_url": other.url}, modalities="image")["accuracy"]["all"]["estimate"] == 1
+    study = tmp_path / "out/study.yaml"
+    assert "sample_size: 4" in study.read_text()
+    study.write_text(edited := study.read_text() + "consent: Please read this.\n")
+    audit(modalities="image", sample=1)
+    assert study.read_text() == edited
+
+
+def test_copies_of_an_option_are_one_answer_and_a_second_gold_column_is_no_category(
+    stand_in, audit, tmp_path
+):
+    rows = generated(tmp_path, count=24, clips=4)
+    for number, row in enumerate(rows):
+        texts = [option[3:] for option in row["options"]]
+        texts[("ABCD".index(row["answer"]) + 1 + number % 3) % 4] = texts["ABCD".index(row["answer"])]
+        row |= {"options": list(map("{}. {}".format, "ABCD", texts)), "gt_option": row["answer"]}
+    dump(tmp_path / "bench.json", rows)
+    (tmp_path / "clips/subtitle/clip0.srt").write_text("No cue.")
+    Chooser(stand_in, knows(rows, lambda request: True))
+    found = audit(modalities="text")
+    assert (found["accuracy"]["none"]["estimate"], found["accuracy"]["none"]["chance"]) == pytest.approx(
+        (1, 1 / 3)
+    )
+    assert (len(found["giveaways"]), found["cleaned"]) == (24, [])
+    assert {row["column"] for row in table(tmp_path / "out/tables/shortcuts.csv")} == {
+        "",
+        "task_type",
+        "video_id",
+    }
+    assert "subtitle/clip0.srt: not SRT" in found["problems"][-1]["reason"]
+    assert "found only if it gets about 67% of them right" in " ".join(found["notices"])
+    assert not any(
+        str(tmp_path) in (tmp_path / "out" / name).read_text() for name in ("report.html", "summary.json")
+    )

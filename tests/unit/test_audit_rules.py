@@ -30,6 +30,20 @@ OPTIONS = ["A clock.", "A mirror.", "3", "None of the other options"]
         ("Answer: A", 0),
         ("A\nIt ticks.", 0),
         ("3", 2),
+        ("The correct answer is B. Choice D is a distractor.", 1),
+        ("Answer: B\n\nWhy not the others:\n- Choice A: it ticks\n- Choice C: a number", 1),
+        ("B. A mirror\n\nAnswer C would need a number.", 1),
+        ("B. A mirror\n\nExplanation:\nA. A clock is not there.", 1),
+        ("Based on the frames, it is:\n\nB. A mirror", 1),
+        ("What hangs there is **B. A mirror**.", 1),
+        *(
+            (reply, 1)
+            for reply in ("Option B is correct.", "B (a mirror)", "b. a mirror", "\u7b54\u6848\uff1aB")
+        ),
+        ("The correct letter is **B**.", 1),
+        ("The answer is A because it ticks.", 0),
+        ("The answer is B, I think.", 1),
+        ("A. A clock: no.\nB. A mirror: yes.\nC. 3: no.\n\nB", 1),
         *(
             (reply, None)
             for reply in ("", "E", "A or B", "Answer: B or C", "A dog hangs there.", "I don't know.")
@@ -42,6 +56,12 @@ OPTIONS = ["A clock.", "A mirror.", "3", "None of the other options"]
 )
 def test_a_reply_means_one_option_or_none(reply, place):
     assert choosing.chosen(reply, OPTIONS) == place
+
+
+def test_an_options_own_letters_are_not_taken_for_a_choice():
+    assert choosing.chosen("C. S. Lewis", ["C. S. Lewis", "Tolkien", "Le Guin"]) == 0
+    assert choosing.chosen("B. Choice A", ["Choice B", "Choice A"]) == 1
+    assert choosing.chosen("A", ["B", "A"]) == 0
 
 
 @given(st.lists(st.text(min_size=1), min_size=2, max_size=10, unique=True), st.randoms())
@@ -123,6 +143,7 @@ def test_an_interval_is_wider_where_a_clips_questions_go_together():
 def test_a_gain_is_clear_by_its_clips_and_not_by_its_questions():
     assert by_clip.is_clear((str(clip), 1) for clip in range(6))
     assert by_clip.is_clear((str(clip), -1) for clip in range(6))
+    assert not by_clip.is_clear(((str(clip), 1) for clip in range(8)), tests=8)
     assert not by_clip.is_clear((str(number % 5), 1) for number in range(500))
     assert not by_clip.is_clear((str(clip), 0) for clip in range(50))
 

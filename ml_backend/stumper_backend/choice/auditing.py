@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 from stumper._api.studies import UsedModel
-from stumper._core.chat.replies import LASTING, NoAnswer, Usage
+from stumper._core.chat.replies import LASTING, NoAnswer
 from stumper._core.chat.settings import ServedModel
+from stumper._core.chat.usage import Meter, Usage
 from stumper._core.formats.journal import Journal
 from stumper._core.validation import validate
 from stumper._kinds.clips.instances import InstanceRow
 from stumper._kinds.clips.masking import Recipe, most_calls
 from stumper._kinds.clips.media.excerpt import Excerpt
-from stumper._kinds.clips.rules import choosing
 from stumper._kinds.clips.rules.masks import NOTHING
 from stumper._kinds.clips.rules.shortcuts import overlaps
 from stumper._kinds.modality.audit.benchmark import Benchmark, Sources, fingerprint
@@ -28,13 +28,16 @@ class Auditor:
     def __init__(self, recipe: Recipe, device: str, journal: Journal, limits: Limits) -> None:
         self._recipe, self._journal, self._limits = recipe, journal, limits
         self._served = recipe.model if isinstance(recipe.model, ServedModel) else None
-        self._model = load(recipe, device)
         self._settings = recipe.model_dump_json(include={"modalities", "frames", "folder_fps", "language"})
-        self._usage_key = ("usage", self._served.version if self._served else "")
+        self._usage_key = ("usage", self._served.model if self._served else "")
         self._usage = Usage.model_validate_json(journal.get(self._usage_key) or "{}")
+        self._meter = Meter(limits.calls - self._usage.calls)
         self._failures: list[str] = []
         self._failed_in_a_row, self._stopped = 0, ""
-        self._count()
+        try:
+            self._model = load(recipe, device, self._meter)
+        finally:
+            self._count()
 
     def run(
         self, benchmark: Benchmark, rows: list[InstanceRow], progress: Callable[[int, int], None]
@@ -69,7 +72,7 @@ class Auditor:
 
         def key(row: InstanceRow) -> tuple[str, ...]:
             asked = json.dumps([row.start, row.end, row.question, row.options])
-            return self._model.version, self._settings, files, asked
+            return self._model.version, self._model.method, self._settings, files, asked
 
         for row in rows:
             if earlier := self._journal.get(key(row)):
@@ -108,7 +111,7 @@ class Auditor:
 
     def _count(self) -> None:
         if self._served:
-            self._usage += self._model.take_usage()
+            self._usage += self._meter.take()
             self._journal.add(self._usage_key, self._usage.model_dump_json())
 
     def _cost(self) -> float | None:
@@ -135,7 +138,7 @@ def score(model: ChoiceModel, questions: Sequence[Question]) -> list[Scores]:
         Scores(
             probabilities=by_mask[at],
             one_frame=one_frame[at] if one_frame else None,
-            blind=_in_every_order(model, question) if model.order_matters else by_mask[at][NOTHING],
+            blind=_rounded(model.in_every_order(question, by_mask[at][NOTHING])),
             subtitle_overlaps=overlaps(question.options, question.subtitles) if question.subtitles else None,
             omitted=encoded[at].omitted,
         )
@@ -149,16 +152,6 @@ def _with_one_frame(model: ChoiceModel, questions: Sequence[Question]) -> list[l
     middle = [frames[len(frames) // 2]]
     encoded = model.span([Question(question.text, question.options, middle) for question in questions])
     return [_rounded(shares) for [shares] in model.score_all(encoded, [frozenset(["image"])], None)]
-
-
-def _in_every_order(model: ChoiceModel, question: Question) -> list[float]:
-    orders = choosing.orders(question.text, question.options)
-    encoded = model.span(
-        [Question(question.text, [question.options[at] for at in order]) for order in orders]
-    )
-    return _rounded(
-        choosing.mean_over([shares for [shares] in model.score_all(encoded, [frozenset()], None)], orders)
-    )
 
 
 def _rounded(shares: list[float]) -> list[float]:

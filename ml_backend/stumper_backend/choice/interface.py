@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from stumper._core.chat.replies import Usage
+from stumper._kinds.clips.rules import choosing
 from stumper._kinds.clips.rules.masks import Mask, masks_of, name_of
 from stumper_backend.choice.question import Question, modalities_of
 
@@ -46,9 +46,10 @@ class ChoiceModel(ABC):
         """What a reader of its results should know, for all questions alike."""
         return []
 
-    def take_usage(self) -> Usage:
-        """Its calls to a server since these were last taken."""
-        return Usage()
+    @property
+    def method(self) -> str:
+        """Whatever its scores depend on that its version does not show."""
+        return ""
 
     def encode(self, question: Question) -> Notes:
         """The work that neither the mask nor fine-tuning changes."""
@@ -104,6 +105,15 @@ class ChoiceModel(ABC):
             }
             for scores in self.score_all(encoded, masks, weights)
         ]
+
+    def in_every_order(self, question: Question, in_one_order: list[float]) -> list[float]:
+        """The mean of its probabilities with nothing shown, over several orders of the options."""
+        if not self.order_matters:
+            return in_one_order
+        orders = choosing.orders(question.text, question.options)
+        turned = [Question(question.text, [question.options[at] for at in order]) for order in orders]
+        scores = self.score_all(self.span(turned), [frozenset()], None)
+        return choosing.mean_over([shares for [shares] in scores], orders)
 
     def votes(self, encoded: Encoded, weights: Path | None) -> dict[str, list[int]]:
         """By modality, the choices of models that were trained on it alone."""

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from stumper._core.chat.replies import NoAnswer
+from stumper._core.chat.usage import Meter
 from stumper._core.home import Home
 from stumper._kinds.clips.masking import LIVE, Asked, LiveScores, Recipe
 from stumper_backend.choice.cutting import Cutter
@@ -22,10 +23,11 @@ _SPANS, _SPANS_IF_SERVED = 24, 4
 
 class LiveChoice:
     def __init__(self, home: Home, recipe: Recipe) -> None:
-        self._model, is_local = load(recipe), isinstance(recipe.model, str)
+        self.meter, is_local = Meter(), isinstance(recipe.model, str)
+        self._model = load(recipe, meter=self.meter)
         self._cutter = Cutter(home, recipe, _SPANS if is_local else _SPANS_IF_SERVED)
         self._turn: AbstractContextManager[object] = threading.Lock() if is_local else nullcontext()
-        self.version, self.take_usage = self._model.version, self._model.take_usage
+        self.version, self._is_local = self._model.version, is_local
         if is_local:
             # Its encoders load when they are first needed, which must not be in front of a writer.
             media = [Image.new("RGB", (320, 240), "gray")], "Hello.", np.zeros(AUDIO_RATE, np.float32)
@@ -49,6 +51,9 @@ class LiveChoice:
 
     def _score(self, question: Question, weights: Path | None) -> LiveScores:
         [encoded] = self._model.span([question])
+        # A run keeps no scores of a question that has no modality, so none is paid for.
+        if not (encoded.modalities or self._is_local):
+            return LiveScores(model_version=self.version)
         try:
             [probabilities] = self._model.under_every_mask([encoded], weights)
         except NoAnswer as error:

@@ -1,11 +1,12 @@
 """Proves that a served model sees images. One that only guesses would be stumped by every question."""
 
 import re
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from PIL import Image, ImageDraw
 
-from stumper._core.chat.client import Chat, image_part
+from stumper._core.chat.client import Chat, Part, image_part
 from stumper._core.chat.replies import DECLINED, Reply
 from stumper._core.chat.settings import ServedModel
 from stumper._core.errors import InputError
@@ -32,16 +33,26 @@ def unusable(model: ServedModel, cause: str) -> InputError:
     return InputError(f"the model {model.model} at {model.base_url} cannot be used: {cause}")
 
 
-def takes_several_images(chat: Chat) -> bool:
-    """Some servers refuse a second image, and some drop it in silence."""
-    one, two = (chat.say([image_part(_circle("red"))] * count, _QUESTION, _SECONDS) for count in (1, 2))
-    if two.failure and two.failure not in DECLINED:
-        if two.failure not in ("rejected", "server"):
-            raise unusable(chat.model, two.detail)
+def circles(count: int) -> list[Part]:
+    return [image_part(_circle("red"))] * count
+
+
+def takes_images(chat: Chat, count: int) -> bool:
+    """Some servers refuse more than a few, and some drop them in silence."""
+    fewer, all_of_them = (trial(chat, circles(number), _QUESTION) for number in (count - 1, count))
+    if all_of_them.failure and all_of_them.failure not in DECLINED:
         return False
-    if one.input_tokens is None or two.input_tokens is None:
+    if fewer.input_tokens is None or all_of_them.input_tokens is None:
         return True
-    return two.input_tokens - one.input_tokens >= _FEWEST_IMAGE_TOKENS
+    return all_of_them.input_tokens - fewer.input_tokens >= _FEWEST_IMAGE_TOKENS
+
+
+def trial(chat: Chat, parts: Sequence[Part], text: str, top_logprobs: int = 0) -> Reply:
+    """The server may refuse it in any way. A failure that says nothing of what it can do is raised."""
+    reply = chat.say(parts, text, _SECONDS, top_logprobs)
+    if reply.failure in ("busy", "unreachable", "too_slow", "quota"):
+        raise unusable(chat.model, reply.detail)
+    return reply
 
 
 def _fault(chat: Chat) -> str:

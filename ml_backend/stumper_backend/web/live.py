@@ -98,6 +98,6 @@ def routes(service: Service) -> Blueprint:
                     scoring.cancel()
         except TimeoutError:
             raise GatewayTimeout("the model did not answer in time") from None
-        return scores.model_copy(update={"usage": loaded.model.take_usage()}).model_dump()
+        return scores.model_copy(update={"usage": loaded.model.meter.take()}).model_dump()
 
     return live

@@ -1,7 +1,8 @@
 """What an adversarial study's served models have cost, and what has gone wrong with them."""
 
 from stumper._api.studies import UsedModel
-from stumper._core.chat.replies import DECLINED, Reply, Usage
+from stumper._core.chat.replies import DECLINED, Reply
+from stumper._core.chat.usage import Usage
 from stumper_plugin.adversarial.models import Call
 from stumper_plugin.adversarial.study import settings_of
 from stumper_plugin.crowd import model_usage

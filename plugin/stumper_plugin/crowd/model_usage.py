@@ -8,8 +8,8 @@ from django.db.models import F
 from django.utils import timezone
 
 from stumper._api.studies import UsedModel
-from stumper._core.chat.replies import Usage
 from stumper._core.chat.settings import Price, ServedModel
+from stumper._core.chat.usage import Usage
 from stumper._core.rules.money import shown
 from stumper_plugin.errors import Refused
 from stumper_plugin.models import Study

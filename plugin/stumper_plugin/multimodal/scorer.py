@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from stumper._core.chat.settings import id_of
 from stumper._kinds.clips.masking import UNTRAINED, Asked, Recipe, live_name
 from stumper._kinds.clips.rules import halves
 from stumper._kinds.clips.stored_forests import version_of
@@ -34,7 +35,9 @@ class Scorer:
     @property
     def key(self) -> str:
         """Equal where scores can be compared."""
-        return digest_of(f"{self.name} {self.run and self.run.uid}")
+        # A served model's address and key may change.
+        by_version = self.recipe.model_copy(update={"model": id_of(self.recipe.model)})
+        return digest_of(f"{live_name(by_version)} {self.run and self.run.uid}")
 
     @property
     def forests(self) -> ForestVersion | None:

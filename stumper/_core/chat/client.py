@@ -3,7 +3,6 @@
 import os
 import random
 import re
-import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,9 +13,10 @@ from typing import Any
 import httpx
 import openai
 
-from stumper._core.chat.replies import PASSING, Reply, Usage
+from stumper._core.chat.replies import PASSING, Reply
 from stumper._core.chat.responses import read_completion, read_error
 from stumper._core.chat.settings import TOKEN_LIMITS, ServedModel
+from stumper._core.chat.usage import Meter
 from stumper._core.http import client_for
 
 # Room for a model's reasoning.
@@ -31,7 +31,6 @@ _SHORTER = "Now give only your final answer, whole and with no explanation."
 # What a model makes of a long refusal, when it is asked for the answer in it.
 _NOTHING = r"n/?a|unknown|no answer|not applicable|(cannot|can't|unable to) .*"
 _TOO_SLOW = "it did not answer in time"
-_TOP_LOGPROBS = 20
 Part = dict[str, Any]
 _Messages = list[dict[str, Any]]
 
@@ -39,8 +38,8 @@ _Messages = list[dict[str, Any]]
 class Chat:
     """Threads may share it."""
 
-    def __init__(self, model: ServedModel) -> None:
-        self.model = model
+    def __init__(self, model: ServedModel, meter: Meter | None = None) -> None:
+        self.model, self._meter = model, meter or Meter()
         self._key = os.environ.get(model.key, "").strip() if model.key else ""
         # The library would otherwise send what it finds in OPENAI_* variables, and follow redirects.
         self._client = openai.OpenAI(
@@ -53,18 +52,11 @@ class Chat:
         # What the server has told us: the parameters that it does not take, and when to call again.
         self._refused: set[str] = set()
         self._not_before = 0.0
-        self._usage, self._counting = Usage(), threading.Lock()
 
-    def take_usage(self) -> Usage:
-        """The requests since it was last taken."""
-        with self._counting:
-            usage, self._usage = self._usage, Usage()
-        return usage
-
-    def say(self, parts: Sequence[Part], text: str, seconds: float, with_logprobs: bool = False) -> Reply:
+    def say(self, parts: Sequence[Part], text: str, seconds: float, top_logprobs: int = 0) -> Reply:
         """One turn of any images and sounds, and a text. The reply may be long."""
         content = [*parts, {"type": "text", "text": text}] if parts else text
-        more = {"logprobs": True, "top_logprobs": _TOP_LOGPROBS} if with_logprobs else {}
+        more = {"logprobs": True, "top_logprobs": top_logprobs} if top_logprobs else {}
         return self._key_failure() or self._with_retries(
             [{"role": "user", "content": content}], {"temperature": 0, **more}, time.monotonic() + seconds
         )
@@ -101,10 +93,13 @@ class Chat:
             time.sleep(max(0, start_at - time.monotonic()))
             if self._not_before > start_at:
                 continue
+            if not self._meter.admits_a_call():
+                return _with_tokens_of(
+                    reply, Reply(failure="quota", detail="the limit on its calls is reached")
+                )
             parameters = self._parameters(usual)
             latest = self._send(messages, parameters, deadline)
-            with self._counting:
-                self._usage += Usage.of(latest)
+            self._meter.add(latest)
             reply = _with_tokens_of(reply, latest)
             if reply.failure == "rejected" and (refused := _named_in(reply.detail, parameters)):
                 self._refused.add(refused)

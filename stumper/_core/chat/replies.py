@@ -57,30 +57,6 @@ class Reply(BaseModel):
     tokens: list[Token] = Field(default=[], exclude=True)
 
 
-class Usage(BaseModel):
-    """Requests to a served model. Each retry is one."""
-
-    calls: int = 0
-    failed: int = 0
-    # Answers that came with no count of their tokens.
-    unmetered: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-
-    @classmethod
-    def of(cls, reply: Reply) -> "Usage":
-        return cls(
-            calls=1,
-            failed=int(reply.failure is not None),
-            unmetered=int(not reply.failure and reply.input_tokens is None),
-            input_tokens=reply.input_tokens or 0,
-            output_tokens=reply.output_tokens or 0,
-        )
-
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(**{name: count + getattr(other, name) for name, count in self})
-
-
 class NoAnswer(ServerError):
     def __init__(self, reply: Reply) -> None:
         super().__init__(f"the model gave no answer, since {reply.detail}")

@@ -120,6 +120,8 @@ def _cause(status: int, body: str) -> tuple[Failure, str]:
         return "key", "its server refuses the key"
     if status in (404, 405):
         return "address", "there is no chat API at its address; base_url usually ends in /v1"
+    if status in (502, 504):
+        return "unreachable", "its gateway gets no answer"
     if status >= 500 or status in (200, 408, 409):
         return "server", "its server failed"
     return "rejected", "its server rejects the request"

@@ -6,8 +6,9 @@ from uuid import UUID
 from pydantic import BaseModel, Field
 
 from stumper._api.routes import Digest
-from stumper._core.chat.replies import Failure, Usage
+from stumper._core.chat.replies import Failure
 from stumper._core.chat.settings import AnyModel, id_of
+from stumper._core.chat.usage import Usage
 from stumper._kinds.clips.instances import SourceKind
 from stumper._kinds.clips.rules.modalities import Modality
 from stumper._kinds.clips.settings import AUTO, Encoders, MaskedModelSettings
@@ -17,6 +18,8 @@ STEPS: tuple[Step, ...] = ("encode", "fit", "score")
 BUILT_IN = ("fusion", "joint")
 # These are fine-tuned on each half. Any other is used as it is.
 TRAINED = (AUTO, *BUILT_IN)
+# Any model may use the one for audio.
+_ENCODERS_OF = {"fusion": {"image", "text"}, "joint": {"joint"}, AUTO: {"image", "text", "joint"}}
 UNTRAINED = ""
 LIVE = "masked:"
 
@@ -45,7 +48,7 @@ class Recipe(BaseModel):
         name = id_of(earlier.model)
         if id_of(self.model) != name and not (self.model == AUTO and name in BUILT_IN):
             return False
-        unused: Any = {"joint"} if name == "fusion" else {"image", "text"}
+        unused: Any = {"image", "text", "joint"} - _ENCODERS_OF.get(name, set())
         others: Any = {"model": True, "paid_by": True, "encoders": unused}
         return self.model_dump(exclude=others) == earlier.model_dump(exclude=others)
 

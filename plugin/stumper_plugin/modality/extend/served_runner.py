@@ -5,7 +5,6 @@ import time
 from stumper import InputError, ServerError
 from stumper._core.chat.replies import LASTING, NoAnswer
 from stumper._kinds.clips.masking import UNTRAINED, live_name
-from stumper._kinds.clips.rules.masks import NOTHING
 from stumper_plugin import backend
 from stumper_plugin.background.running import GiveUp, TryLater
 from stumper_plugin.clips import masked_model
@@ -42,7 +41,6 @@ def carry_out(chunk: Chunk) -> None:
                 raise GiveUp(str(error)) from None
             raise ServerError(str(error) + chunks.blame(plan, progress)) from None
         row = {"id": asked.id, "model": UNTRAINED, **scores.model_dump(include={"probabilities", "omitted"})}
-        has_media = scores.probabilities.keys() != {NOTHING}
-        chunks.store_rows(chunk, plan, scores.model_version, [row] if has_media else [])
+        chunks.store_rows(chunk, plan, scores.model_version, [row] if scores.probabilities else [])
         chunk.note_headway()
     chunks.finish(chunk)

@@ -33,8 +33,8 @@ def share(values: Values) -> Estimate:
     return wilson_of(mean, count / effect)
 
 
-def is_clear(differences: Values) -> bool:
-    """Whether a sign test over the clips finds the differences to lean their mean's way, at 5%."""
+def is_clear(differences: Values, tests: int = 1) -> bool:
+    """Whether a sign test over the clips finds them to lean their mean's way, at 5% for all `tests`."""
     sums = [round(sum(own), 9) for own in _by_clip(differences)]
     direction = np.sign(sum(sums))
-    return 2 * luck(sum(total * direction > 0 for total in sums), [0.5] * sum(map(bool, sums))) < 0.05
+    return 2 * luck(sum(total * direction > 0 for total in sums), [0.5] * sum(map(bool, sums))) < 0.05 / tests

@@ -10,6 +10,16 @@ from stumper._core.rules.sampling import shuffled
 
 # After more than this, the model has reasoned its way to the letter, and is sure of it either way.
 _MOST_TOKENS = 20
+_MARKUP = r"[*_`$]|</?answer>|<\|\w+\|>|\\(?:boxed|text\w*)"
+_STATES = (
+    r"(?:answer|guess|choice|option|letter)\s+(?:is|would be)|(?:answer|guess)\s*[:=]|choose|go with"
+    r"|\u7b54\u6848\u662f?"
+)
+# "A dog" and "I think" begin with words, and "B or C" is no choice.
+_ENDS_A_LETTER = (
+    r"(?![A-Za-z0-9'\u2019-])(?![\])}]?\s*(?:or|and|,|/)\s*\(?[A-J]\b(?![' ][a-z]))"
+    r"(?:(?<![AI])|(?! +[a-z])|(?= +(?:because|since|as|is)\b))"
+)
 
 
 def orders(question: str, options: Sequence[str]) -> list[list[int]]:
@@ -35,26 +45,28 @@ def listed(question: str, options: Sequence[str]) -> str:
 
 
 def chosen(reply: str, options: Sequence[str]) -> int | None:
-    """The place of the option that a reply names, if it names one and no other."""
-    text = re.sub(r"[*_`$]|</?answer>|<\|\w+\|>|\\(?:boxed|text\w*)", "", reply).strip()
-    letter = f"([{LETTERS[: len(options)]}])"
-    # "A dog" and "I think" begin with words, and "B or C" is no choice.
-    ends = r"(?![\w'\u2019-])(?![\])}]?\s*(?:or|and|,|/)\s*\(?[A-J]\b)(?:(?<![AI])|(?! +[a-z]))"
-    alone = re.fullmatch(rf"\W*{letter}\W*", text, re.IGNORECASE)
-    marked = re.findall(
-        rf"(?i:answer|guess|choice|option is|choose|go with)(?i:\s+(?:is|would be))?\W{{0,6}}"
-        rf"(?i:option )?{letter}{ends}",
-        text,
-    )
-    leading = re.match(rf"\W*(?i:option )?{letter}{ends}\s*(?:[.):\]\n-]|$)", text)
-    last_line = re.search(rf"\n\W*{letter}\W*$", text)
-    if named := (alone and alone[1]) or (marked and marked[-1]) or (last_line and last_line[1]):
-        return LETTERS.index(str(named).upper())
-    if leading and not re.search(r"\n\W*[A-J][.)] ", text):
-        return LETTERS.index(leading[1])
-    bare = [_bare(option) for option in options]
-    said = _bare(re.sub(r"(?i)^(?:the )?answer(?: is)?:?", "", text))
-    return bare.index(said) if said and said in bare else None
+    """The place of the option that a reply names. The surest way of naming one decides."""
+    text, letters = re.sub(_MARKUP, "", reply).strip(), LETTERS[: len(options)]
+    letter, bare = rf"([{letters}]){_ENDS_A_LETTER}", [_bare(option) for option in options]
+    if alone := re.fullmatch(rf"\W*(?:option )?([{letters}])\W*", text, re.IGNORECASE):
+        return letters.index(alone[1].upper())
+    if (said := _bare(re.sub(r"(?i)^(?:the )?answer(?: is)?:?", "", text))) and said in bare:
+        return bare.index(said)
+    stated = re.findall(rf"(?i:{_STATES})\W{{0,6}}(?i:option |choice )?{letter}", text)
+    if stated := stated or re.findall(rf"\b{letter}\)? is (?:the )?(?:correct|right|best)\b", text):
+        return letters.index(stated[-1])
+    # A reply may go through all the options, before its choice or after it.
+    for part in (text.split("\n\n")[0], text):
+        quoted = [
+            place
+            for place, option in enumerate(bare)
+            if re.search(rf"(?i)(?<!\w){letters[place]}[.):\s(-]+{re.escape(option)}(?!\w)", part)
+        ]
+        if len(quoted) == 1 and re.search(rf"(?i)(?<!\w){letters[quoted[0]]} ?[.):(-]", part):
+            return quoted[0]
+    leading = re.match(rf"\W*(?i:option )?{letter}(?:[.):\]\n]| [-(])(?!.*\n\W*[A-J][.)] )", text)
+    named = re.search(rf"\n\W*{letter}\W*$", text) or leading
+    return letters.index(named[1]) if named else None
 
 
 def _bare(text: str) -> str:

@@ -1,5 +1,6 @@
 """Ways to pick an option that need no understanding, and whether one does better than luck."""
 
+from bisect import bisect
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -56,3 +57,10 @@ def is_shortcut(guesses: Sequence[Guess], tests: int) -> bool:
     """`tests` is the number of tests that this is one of, by which Bonferroni's correction divides."""
     gain = sum(guess.right - 1 / guess.options for guess in guesses)
     return gain >= LEAST_GAIN * len(guesses) and luck_of(guesses) < FALSE_ALARMS / tests
+
+
+def least_to_be_found(questions: int, chance: float, tests: int) -> float | None:
+    """The accuracy that a rule needs, if any would do."""
+    chances = [chance] * questions
+    right = bisect(range(questions + 1), False, key=lambda right: luck(right, chances) < FALSE_ALARMS / tests)
+    return max(right / questions, chance + LEAST_GAIN) if right <= questions else None

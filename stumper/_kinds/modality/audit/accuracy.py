@@ -8,7 +8,7 @@ from stumper._core.rules.intervals import ratio
 from stumper._kinds.clips.rules import by_clip
 from stumper._kinds.clips.rules.masks import NOTHING, name_of
 from stumper._kinds.clips.rules.modalities import VERBS
-from stumper._kinds.clips.rules.shortcuts import highest
+from stumper._kinds.modality.audit import answers
 from stumper._kinds.modality.audit.results import EVERYTHING, ONE_FRAME, Audited
 from stumper._output.report.tables import ReportTable, Row
 
@@ -35,8 +35,6 @@ def right(question: Audited, shown: str) -> float | None:
     scores, has = question.scores, question.scores.modalities
     if shown == ONE_FRAME:
         shares = scores.one_frame
-    elif shown == NOTHING:
-        shares = scores.blind
     elif shown == EVERYTHING:
         shares = scores.probabilities[name_of(has)] if has else None
     elif shown.startswith(_ALL_BUT):
@@ -44,7 +42,7 @@ def right(question: Audited, shown: str) -> float | None:
         shares = scores.probabilities[name_of(rest)] if rest and rest != has else None
     else:
         shares = scores.probabilities.get(shown)
-    return highest(shares, question.row.answer or 0).right if shares else None
+    return answers.guess(question.row, shares).right if shares else None
 
 
 def _rows(questions: Sequence[Audited]) -> Iterator[Row]:
@@ -55,7 +53,7 @@ def _rows(questions: Sequence[Audited]) -> Iterator[Row]:
                 "shown": shown,
                 "questions": len(own),
                 "accuracy": by_clip.share((row.clip, point) for row, point in own),
-                "chance": fmean(1 / len(row.options) for row, _ in own),
+                "chance": fmean(answers.chance(row) for row, _ in own),
             }
 
 
@@ -90,7 +88,7 @@ def _contrasts() -> Iterator[_Contrast]:
 
 def contrasts(questions: Sequence[Audited], seed: int) -> ReportTable:
     """Each is taken on the questions that have both of its sides."""
-    rows = []
+    rows: list[Row] = []
     for shown, against, meaning in _contrasts():
         pairs = ((one.row.clip, right(one, shown), right(one, against)) for one in questions)
         gains = [
@@ -105,10 +103,12 @@ def contrasts(questions: Sequence[Audited], seed: int) -> ReportTable:
                     "against": TITLES.get(against) or _ALL_BUT + TITLES[against.removeprefix(_ALL_BUT)],
                     "questions": len(gains),
                     "gain": ratio(((clip, gain, 1) for clip, gain in gains), seed),
-                    "clear": by_clip.is_clear(gains),
+                    "gains": gains,
                     "meaning": meaning,
                 }
             )
+    for row in rows:
+        row["clear"] = by_clip.is_clear(row.pop("gains"), tests=len(rows))
     return ReportTable("shown against questions gain± clear", rows)
 
 

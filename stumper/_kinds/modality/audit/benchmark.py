@@ -1,6 +1,7 @@
 """The questions that an audit is about, with their clips and their categories."""
 
 import hashlib
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -8,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from stumper._core.errors import InputError
-from stumper._core.formats.problems import Problem
+from stumper._core.formats.problems import ListedProblem, Problem
 from stumper._core.rules.sampling import lot
 from stumper._kinds.clips.formats.data_set import DataSet
 from stumper._kinds.clips.formats.reading import Reading
@@ -38,9 +39,8 @@ class Benchmark:
                     del table.rows[number]
                 elif row.answer is not None:
                     self.rows[row.id] = row
-        self.problems = self._data.problems
         if not self.rows:
-            cause = next((f" ({problem['reason']})" for problem in self.problems), "")
+            cause = next((f" ({problem['reason']})" for problem in self._data.problems), "")
             raise InputError(f"{questions}: it holds no usable question with a gold answer{cause}")
 
     @property
@@ -76,7 +76,36 @@ class Benchmark:
         pairs = {(self.rows[id].clip, value) for id, value in by_id.items()}
         names_clips = len(clips) == len(values) == len(pairs) > _FEW_CLIPS
         is_short = max(map(len, values)) <= _LONGEST_VALUE
-        return 1 < len(values) <= min(_MOST_VALUES, len(by_id) - 1) and is_short and not names_clips
+        return (
+            1 < len(values) <= min(_MOST_VALUES, len(by_id) - 1)
+            and is_short
+            and not (names_clips or self._gives_the_gold(by_id))
+        )
+
+    def _gives_the_gold(self, by_id: dict[str, str]) -> bool:
+        """As a second column of answers does, by their letters, numbers or text."""
+        golds = [(value, self.rows[id].answer or 0, self.rows[id].options) for id, value in by_id.items()]
+        pairs = {(value, gold) for value, gold, _ in golds}
+        is_one_to_one = len(pairs) == len(dict(pairs)) == len({gold for _, gold in pairs})
+        if is_one_to_one and all(len(value) <= len("(A)") for value, _ in pairs):
+            return True
+        return all(value.casefold().endswith(options[gold].casefold()) for value, gold, options in golds)
+
+    def problems(self) -> list[ListedProblem]:
+        """Each once, and with no folder of this machine, since the report may be published."""
+        roots = {
+            folder for path in (self.source, self.clips) for folder in (path.parent, path) if folder.is_dir()
+        }
+        folders = {
+            f"{form}{os.sep}" for root in roots for form in (root.absolute(), root.resolve()) if form.name
+        }
+        found = {}
+        for problem in self._data.problems:
+            reason = problem["reason"]
+            for folder in sorted(folders, key=len, reverse=True):
+                reason = reason.replace(folder, "")
+            found[problem.get("file"), problem["row"], reason] = problem | {"reason": reason}
+        return list(found.values())
 
 
 def drawn(rows: list[InstanceRow], size: int | None, seed: int) -> list[InstanceRow]:

@@ -1,11 +1,14 @@
 """What an audit leaves for further work: its scores, the cleaned set, and a crowd study that checks it."""
 
 import json
+import os
 import re
 import shlex
 import shutil
-from collections.abc import Collection, Sequence
+import zlib
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -47,8 +50,10 @@ def write_cleaned(out: Path, benchmark: Benchmark, kept: Collection[str]) -> lis
     return written
 
 
-def write_study(out: Path, benchmark: Benchmark, audited: Sequence[Audited], recipe: Recipe) -> list[str]:
-    """Returns the commands that run it. Its sample is drawn by the audit's lots, and so has been scored."""
+def write_study(
+    out: Path, benchmark: Benchmark, audited: Sequence[Audited], recipe: Recipe
+) -> dict[str, Any]:
+    """Returns its settings. Its sample is drawn by the audit's lots, and so has been scored."""
     stem = benchmark.source.resolve().name.partition(".")[0]
     name = re.sub(r"[^\w-]+", "-", stem).strip("-")[:30] or "benchmark"
     has = {modality for question in audited for modality in question.scores.modalities}
@@ -64,14 +69,27 @@ def write_study(out: Path, benchmark: Benchmark, audited: Sequence[Audited], rec
         "escalate_above": 100,
         **recipe.model_dump(include={"frames", "folder_fps", "seed"}),
     }
-    write_bytes(out / STUDY, yaml.safe_dump(settings, sort_keys=False, allow_unicode=True).encode())
-    return _commands(out, benchmark, f"{name}-check", groups=len(has) + 1)
+    text, path = yaml.safe_dump(settings, sort_keys=False, allow_unicode=True).encode(), out / STUDY
+    mark, _, rest = path.read_bytes().partition(b"\n") if path.exists() else (_mark(b""), b"", b"")
+    if mark == _mark(rest):
+        write_bytes(path, _mark(text) + b"\n" + text)
+    return settings
 
 
-def _commands(out: Path, benchmark: Benchmark, name: str, groups: int) -> list[str]:
+def _mark(text: bytes) -> bytes:
+    return f"# Once you have edited this file, the audit leaves it alone. {zlib.crc32(text):08x}".encode()
+
+
+def commands(
+    study: Mapping[str, Any], benchmark: Benchmark, out: Path, start: Path | None = None
+) -> list[str]:
+    """Paths are as they were given, or else lead from `start`, for a page that may be published."""
+
     def word(path: Path) -> str:
-        return f"./{path}" if str(path).startswith("-") else str(path)
+        text = os.path.relpath(path.resolve(), start.resolve()) if start else str(path)
+        return f"./{text}" if text.startswith("-") else text
 
+    name, groups = study["name"], len(study["modalities"]) + 1
     reading, clips = benchmark.reading, word(benchmark.clips)
     media = [part for pattern in reading.media for part in ("--media", pattern)]
     how = [part for pair in reading.columns.items() for part in ("--column", "=".join(pair))]

@@ -14,8 +14,8 @@ from stumper._core.rules.intervals import Estimate
 from stumper._kinds.clips.masking import Recipe
 from stumper._kinds.clips.media.excerpt import Excerpt
 from stumper._kinds.clips.rules import giveaways, omissions
-from stumper._kinds.clips.rules.giveaways import Blind, Giveaways
-from stumper._kinds.modality.audit import accuracy, handing_over, shortcuts
+from stumper._kinds.clips.rules.giveaways import Giveaways
+from stumper._kinds.modality.audit import accuracy, answers, handing_over, shortcuts
 from stumper._kinds.modality.audit.benchmark import Benchmark
 from stumper._kinds.modality.audit.results import Accuracy, Audited, AuditReport, AuditSummary, Outcome
 from stumper._output.console import counted
@@ -38,7 +38,7 @@ def write_audit(out: Path, benchmark: Benchmark, recipe: Recipe, outcome: Outcom
     }
     above_chance = accuracy.is_above_chance(tables["accuracy"])
     tables["contrasts"] = accuracy.contrasts(audited if above_chance else [], recipe.seed)
-    given_away = giveaways.find({row.id: Blind(scores.blind, row.answer or 0) for row, scores in audited})
+    given_away = giveaways.find({row.id: answers.merged(row, scores.blind) for row, scores in audited})
     tables["giveaways"] = _listed([by_id[id] for id in given_away.ids])
     omitted = [(row.id, scores.omitted) for row, scores in audited]
 
@@ -68,20 +68,33 @@ def write_audit(out: Path, benchmark: Benchmark, recipe: Recipe, outcome: Outcom
         "giveaways": given_away.ids,
         "omitted": omissions.grouped(omitted),
         "usage": outcome.usage,
-        "commands": handing_over.write_study(out, benchmark, audited, recipe),
         "notices": [],
-        "problems": list({json.dumps(problem): problem for problem in benchmark.problems}.values()),
+        "problems": benchmark.problems(),
     }
-    summary["notices"] = _notices(summary, outcome)
+    summary["notices"] = _notices(summary, outcome) + shortcuts.blind_spot(benchmark.rows.values())
+    study = handing_over.write_study(out, benchmark, audited, recipe)
     files = {f"tables/{name}.csv": table.as_csv() for name, table in tables.items()}
     files["tables/omitted.csv"] = as_csv(["id", "part", "reason"], omissions.rows(omitted))
     files["summary.json"] = json.dumps(summary, indent=2).encode()
     shown = [(by_id[id], _frames(benchmark, by_id[id], recipe)) for id in given_away.ids[:_MOST_ON_THE_PAGE]]
     names = [path.relative_to(out).as_posix() for path in cleaned]
-    files["report.html"] = _page(benchmark.source.resolve().name, summary, tables, given_away, shown, names)
+    files["report.html"] = _page(
+        benchmark.source.resolve().name,
+        summary,
+        tables,
+        given_away,
+        shown,
+        names,
+        handing_over.commands(study, benchmark, out, start=out),
+    )
     for name, content in files.items():
         write_bytes(out / name, content)
-    return {"report": str(out / "report.html"), "cleaned": list(map(str, cleaned)), **summary}
+    return {
+        "report": str(out / "report.html"),
+        "cleaned": list(map(str, cleaned)),
+        "commands": handing_over.commands(study, benchmark, out),
+        **summary,
+    }
 
 
 def _accuracy(row: Row) -> Accuracy:
@@ -97,7 +110,11 @@ def _accuracy(row: Row) -> Accuracy:
 
 def _listed(questions: Sequence[Audited]) -> ReportTable:
     rows = [
-        {**row.model_dump(), "answer": row.options[row.answer or 0], "probability": max(scores.blind)}
+        {
+            **row.model_dump(),
+            "answer": row.options[row.answer or 0],
+            "probability": max(answers.merged(row, scores.blind).shares),
+        }
         for row, scores in questions
     ]
     return ReportTable("id clip question answer probability%", rows)
@@ -109,7 +126,7 @@ def _notices(summary: AuditSummary, outcome: Outcome) -> list[str]:
         "model, may solve what it fails, and fail what it solves."
     ]
     if outcome.unfinished:
-        said.append(f"The audit is unfinished: {outcome.unfinished}.")
+        said.append(f"The audit is unfinished: {outcome.unfinished}. Finish it before people check it.")
     if not summary["above_chance"]:
         said.append(
             "With everything shown, the model is not clearly better than chance, so the audit draws no "
@@ -152,6 +169,7 @@ def _page(
     given_away: Giveaways,
     shown: list[tuple[Audited, list[str]]],
     cleaned: list[str],
+    commands: list[str],
 ) -> bytes:
     rows = {title: table.in_percent().rows for title, table in tables.items()}
     # By column, value, and what was shown or which rule was tried.
@@ -173,5 +191,6 @@ def _page(
         given_away=given_away,
         shown=shown,
         cleaned=cleaned,
+        commands=commands,
     )
     return page.encode(errors="replace")

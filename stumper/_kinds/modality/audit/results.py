@@ -91,7 +91,6 @@ class AuditSummary(TypedDict):
     giveaways: list[str]
     omitted: list[Omission]
     usage: UsedModel | None
-    commands: list[str]
     notices: list[str]
     problems: list[ListedProblem]
 
@@ -99,3 +98,4 @@ class AuditSummary(TypedDict):
 class AuditReport(AuditSummary):
     report: str
     cleaned: list[str]
+    commands: list[str]

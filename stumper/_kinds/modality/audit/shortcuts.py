@@ -1,21 +1,29 @@
 """Tries each shortcut on the whole set, and in each of its categories."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from statistics import fmean
 
 from stumper._kinds.clips.instances import InstanceRow
 from stumper._kinds.clips.rules import by_clip
-from stumper._kinds.clips.rules.shortcuts import Guess, highest, is_shortcut, luck_of, overlaps
+from stumper._kinds.clips.rules.shortcuts import (
+    Guess,
+    is_shortcut,
+    least_to_be_found,
+    luck_of,
+    overlaps,
+)
+from stumper._kinds.modality.audit import answers
 from stumper._kinds.modality.audit.results import Audited
 from stumper._output.report.tables import ReportTable, Row
 
-POSITION = "position"
+POSITION, _BLIND = "position", "question_alone"
+_STRONG = 0.1
 _TITLES = {
     "longest_option": "the longest option",
     "shortest_option": "the shortest option",
     "question_overlap": "the option that overlaps most with the question",
     "subtitle_overlap": "the option that overlaps most with the subtitles",
-    "question_alone": "the model's choice with no clip",
+    _BLIND: "the model's choice with no clip",
 }
 # By a rule's name and its title, its guess on each question that it applies to.
 _Guesses = dict[tuple[str, str], dict[str, Guess]]
@@ -36,11 +44,13 @@ def table(
     return ReportTable("column value name rule questions accuracy± chance% found", found)
 
 
-def _guesses(rows: Iterable[InstanceRow], audited: Sequence[Audited]) -> _Guesses:
+def _guesses(rows: Collection[InstanceRow], audited: Sequence[Audited]) -> _Guesses:
     guesses: _Guesses = {}
+    has_several_counts = len({len(row.options) for row in rows}) > 1
 
     def add(name: str, row: InstanceRow, scores: Sequence[float], title: str = "") -> None:
-        guesses.setdefault((name, title or _TITLES[name]), {})[row.id] = highest(scores, row.answer or 0)
+        guess = answers.guess(row, scores, sum if name == _BLIND else max)
+        guesses.setdefault((name, title or _TITLES[name]), {})[row.id] = guess
 
     for row in rows:
         # The import has reworded such an option, and that must not pass for the set's own fault.
@@ -51,10 +61,12 @@ def _guesses(rows: Iterable[InstanceRow], audited: Sequence[Audited]) -> _Guesse
         for place in range(len(row.options)):
             scores = [float(other == place) for other in range(len(row.options))]
             add(POSITION, row, scores, f"the option in position {place + 1}")
+        if has_several_counts:
+            add(POSITION, row, range(len(row.options)), "the last option")
     for row, scored in audited:
         if scored.subtitle_overlaps:
             add("subtitle_overlap", row, scored.subtitle_overlaps)
-        add("question_alone", row, scored.blind)
+        add(_BLIND, row, scored.blind)
     return guesses
 
 
@@ -92,3 +104,15 @@ def sentence(row: Row) -> str:
         f"{where} {row['rule']} gets {row['accuracy'].value:.1%} of {row['questions']:,} questions right, "
         f"and guessing {row['chance']:.1%}."
     )
+
+
+def blind_spot(rows: Collection[InstanceRow]) -> list[str]:
+    """A notice, if the set is so small that a strong shortcut could be missed."""
+    chance, tests = fmean(map(answers.chance, rows)), len(_TITLES) + max(len(row.options) for row in rows)
+    if (needed := least_to_be_found(len(rows), chance, tests)) is None:
+        return ["The set is too small for any shortcut to be told from luck."]
+    if needed < chance + _STRONG:
+        return []
+    return [
+        f"With {len(rows)} questions, a shortcut is found only if it gets about {needed:.0%} of them right."
+    ]
