@@ -25,7 +25,7 @@ class Bench:
         self._question = Cutter(home, recipe, spans=1).question
 
     def carry_out(self, chunk: ChunkPlan, progress: Progress) -> dict[str, Any]:
-        version, rows, done = self.model.version, [], 0
+        version, rows, done = self.model.version, list[dict[str, Any]](), 0
         if chunk.step == "fit":
             examples = [
                 (encoded, asked.gold or 0)

@@ -30,7 +30,7 @@ from stumper_backend.served.asking import PATIENT_SECONDS, data_url, threads_of
 from stumper_backend.served.long_prompts import LongPrompts
 
 if TYPE_CHECKING:
-    from stumper_backend.choice.encoders.listener import Listener
+    from stumper_backend.choice.encoders import Listener
 
 _INSTRUCTION = "Answer with the letter of the best option, and nothing else. If you cannot tell, guess."
 # Some servers give no more than five.
@@ -212,7 +212,7 @@ class ServedChoice(ChoiceModel):
                 "the model cannot hear this sound, so it needs a transcript. Leave audio out of the "
                 f"modalities, or else {error}"
             ) from None
-        from stumper_backend.choice.encoders.listener import Listener
+        from stumper_backend.choice.encoders import Listener
         from stumper_backend.models.device import choose_device
 
         return Listener(self._recipe.encoders.audio, choose_device(self._device_name), self._recipe.language)

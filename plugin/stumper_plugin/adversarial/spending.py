@@ -6,7 +6,7 @@ from stumper._core.chat.usage import Usage
 from stumper_plugin.adversarial.models import Call
 from stumper_plugin.adversarial.study import settings_of
 from stumper_plugin.crowd import model_usage
-from stumper_plugin.crowd.model_usage import ModelUsage
+from stumper_plugin.crowd.models import ModelUsage
 from stumper_plugin.models import Study
 
 

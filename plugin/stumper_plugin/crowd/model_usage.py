@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from django.db import models
 from django.db.models import F
 from django.utils import timezone
 
@@ -11,41 +10,13 @@ from stumper._api.studies import UsedModel
 from stumper._core.chat.settings import Price, ServedModel
 from stumper._core.chat.usage import Usage
 from stumper._core.rules.money import shown
+from stumper_plugin.crowd.models import ModelUsage
 from stumper_plugin.errors import Refused
 from stumper_plugin.models import Study
 
 STOPPED = "Writing is paused, because the study has used up its budget for models."
 # By their versions.
 Served = Mapping[str, ServedModel]
-
-
-class ModelUsage(models.Model):
-    """Running totals of a served model's calls, so that its cost is known without reading them all."""
-
-    study = models.ForeignKey(Study, models.PROTECT, related_name="model_usage", db_index=False)
-    model = models.TextField()
-    # 0 for the calls of jobs.
-    round = models.PositiveIntegerField()
-    served_name = models.TextField(blank=True)
-    price = models.JSONField(null=True)
-    calls = models.PositiveIntegerField(default=0)
-    failed = models.PositiveIntegerField(default=0)
-    # Answers that came with no count of their tokens.
-    unmetered = models.PositiveIntegerField(default=0)
-    input_tokens = models.BigIntegerField(default=0)
-    output_tokens = models.BigIntegerField(default=0)
-    # Empty if the latest call was answered.
-    last_failure = models.TextField(blank=True)
-    last_call_at = models.DateTimeField(null=True)
-
-    class Meta:
-        # Where it was first made.
-        app_label = "stumper_adversarial"
-        constraints = [
-            models.UniqueConstraint(
-                fields=["study", "model", "round", "served_name"], name="stumper_model_usage_once"
-            )
-        ]
 
 
 def add(row: ModelUsage, usage: Usage, last_failure: str) -> None:

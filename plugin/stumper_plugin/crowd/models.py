@@ -286,3 +286,32 @@ class MediaFailure(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["annotator", "task_id", "file_name"], name="stumper_failure_once")
         ]
+
+
+class ModelUsage(models.Model):
+    """Running totals of a served model's calls, so that its cost is known without reading them all."""
+
+    study = models.ForeignKey(Study, models.PROTECT, related_name="model_usage", db_index=False)
+    model = models.TextField()
+    # 0 for the calls of jobs.
+    round = models.PositiveIntegerField()
+    served_name = models.TextField(blank=True)
+    price = models.JSONField(null=True)
+    calls = models.PositiveIntegerField(default=0)
+    failed = models.PositiveIntegerField(default=0)
+    # Answers that came with no count of their tokens.
+    unmetered = models.PositiveIntegerField(default=0)
+    input_tokens = models.BigIntegerField(default=0)
+    output_tokens = models.BigIntegerField(default=0)
+    # Empty if the latest call was answered.
+    last_failure = models.TextField(blank=True)
+    last_call_at = models.DateTimeField(null=True)
+
+    class Meta:
+        # Where it was first made.
+        app_label = "stumper_adversarial"
+        constraints = [
+            models.UniqueConstraint(
+                fields=["study", "model", "round", "served_name"], name="stumper_model_usage_once"
+            )
+        ]

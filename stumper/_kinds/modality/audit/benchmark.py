@@ -65,7 +65,7 @@ class Benchmark:
 
     def categories(self) -> dict[str, dict[str, str]]:
         """By column, each question's value."""
-        columns = defaultdict(dict[str, str])
+        columns: dict[str, dict[str, str]] = defaultdict(dict)
         for id, row in self.rows.items():
             for column, value in ({"file": self._files[id]} | row.columns).items():
                 columns[column][id] = value

@@ -173,7 +173,7 @@ def _page(
 ) -> bytes:
     rows = {title: table.in_percent().rows for title, table in tables.items()}
     # By column, value, and what was shown or which rule was tried.
-    categories = defaultdict(lambda: defaultdict(dict[str, Row]))
+    categories: dict[str, dict[str, dict[str, Row]]] = defaultdict(lambda: defaultdict(dict))
     for row in rows["by_category"] + [row for row in rows["shortcuts"] if row["column"]]:
         categories[row["column"]][row["value"]][row.get("shown") or row["name"]] = row
     titles = {row["shown"]: accuracy.TITLES[row["shown"]].removeprefix("the ") for row in rows["accuracy"]}
