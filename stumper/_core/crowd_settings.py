@@ -199,5 +199,9 @@ class Pay(Strict):
         return self.per_task.get(stage, self.per_task.get(OTHER_STAGES))
 
     @property
+    def costs_anything(self) -> bool:
+        return any([*self.per_task.values(), self.per_success, self.per_visit, self.reward])
+
+    @property
     def is_set(self) -> bool:
         return bool(self.per_task or self.per_success or self.per_visit or self.reward)

@@ -97,7 +97,7 @@ def test_bad_instructions_name_their_cause(server, new_study, settings, cause):
 
 
 def test_the_dashboard_changes_only_its_own_settings(server, new_study):
-    study = new_study(server, 0, target=4)
+    study = new_study(server, 0, target=4, pay={"per_task": 0.1})
     routes.post(study, "settings/", {"settings": {"target": "", "budget": "12.5"}})
     assert [server.client.study(study.name).settings[name] for name in ("target", "budget")] == [None, 12.5]
     with pytest.raises(InputError, match="change seed in the study file"):

@@ -1,9 +1,14 @@
 """A target and a budget end a study in time, and early stopping saves verifiers."""
 
+from functools import partial
+
 import pytest
 
+from stumper import InputError
+from stumper._kinds.registry import parse_settings
 from stumper_plugin.adversarial import limits
 from stumper_plugin.models import Study
+from tests.studies import routes
 from tests.studies.authors import ready
 from tests.studies.paid import image_checks, is_right, verify_all
 from tests.studies.people import at_once, change, exported, only_row, people, settled, slots, stump
@@ -198,3 +203,43 @@ def test_a_file_that_names_no_limit_lifts_none(server, new_study):
     silent = {name: value for name, value in study.settings.items() if name not in ("target", "budget")}
     again = server.client.create(silent | {"target": None}).settings
     assert (again["target"], again["budget"]) == (None, 5)
+
+
+@pytest.mark.parametrize("pay", [{}, {"per_task": 0, "per_visit": 0}])
+def test_a_budget_that_nothing_counts_against_is_refused(server, new_study, pay):
+    limits_nothing = partial(pytest.raises, InputError, match="the budget would limit nothing.*pay.per_task")
+    with limits_nothing():
+        new_study(server, 0, budget=5, pay=pay)
+    study = new_study(server, 0, pay=pay)
+    with limits_nothing():
+        routes.post(study, "settings/", {"settings": {"budget": 5}})
+    for priced in ({"reward": 2}, {"per_success": 1}, PAY):
+        assert change(server, study, budget=5, pay=priced).settings["budget"] == 5
+    silent = {name: value for name, value in study.settings.items() if name != "budget"}
+    with limits_nothing():
+        server.client.create(silent | {"pay": pay})
+
+
+def test_a_study_links_usual_reward_is_enough_for_a_budget(server, new_study):
+    study = new_study(server, 1)
+    study.recruit()
+    assert change(server, study, budget=50).settings["budget"] == 50
+
+
+def test_a_stored_study_whose_budget_limits_nothing_still_runs(server, new_study):
+    study = new_study(server, 1)
+    Study.objects.filter(name=study.name).update(definition=study.settings | {"budget": 5})
+    routes.post(study, "settings/", {"settings": {"target": 3}})
+    assert people(study, 1)[0].next_task()
+    assert (study.status()["goal"]["target"], study.status()["spending"]["budget"]) == (3, 5)
+
+
+def test_a_priced_masked_model_is_enough_for_a_budget():
+    def with_price(price):
+        model = {"model": "omni", "base_url": "http://127.0.0.1:9/v1", "price": price}
+        return parse_settings({"name": "tv", "kind": "modality", "budget": 5, "model": model})
+
+    with_price({"input": 1, "output": 0}).check_budget()
+    for price in (None, {"input": 0, "output": 0}):
+        with pytest.raises(InputError, match="would limit nothing"):
+            with_price(price).check_budget()

@@ -15,7 +15,7 @@ from stumper_plugin.errors import Refused
 from stumper_plugin.kinds import kind_of, rules_of
 from stumper_plugin.models import Stage, Study
 from stumper_plugin.studio import accounts, projects
-from stumper_plugin.work import instructions
+from stumper_plugin.work import instructions, offers
 
 _SET_IN_THE_DASHBOARD = {"target", "budget", "instructions", "examples"}
 
@@ -39,7 +39,9 @@ def define(manager: Any, settings: StudySettings) -> Loading:
     check_stages(settings)
     settings.recruit.check_codes()
     others, known = managed_by(manager), []
-    if study := others.filter(name=settings.name).first():
+    study = others.filter(name=settings.name).first()
+    _check_budget(study, settings)
+    if study:
         _changes(study, settings)
         known = kind.models_of(study.settings, others)
     # One that cannot load fails here, and not before a writer.
@@ -72,6 +74,12 @@ def check_stages(settings: StudySettings) -> None:
         )
 
 
+def _check_budget(study: Study | None, settings: StudySettings) -> None:
+    # Once there is a study link, its visits have a reward even if the file names none.
+    if not (study and study.link_token and offers.current(study).reward):
+        settings.check_budget()
+
+
 def update(manager: Any, settings: StudySettings) -> bool:
     """Returns False if there is no such study."""
     study = managed_by(manager).filter(name=settings.name).first()
@@ -82,7 +90,9 @@ def update(manager: Any, settings: StudySettings) -> bool:
         study.refresh()
         # A file that says nothing of a budget must not lift the one that was set in the dashboard.
         kept = study.settings.model_dump(include=_SET_IN_THE_DASHBOARD - settings.model_fields_set)
-        _store(study, parse_settings(settings.model_dump() | kept))
+        merged = parse_settings(settings.model_dump() | kept)
+        _check_budget(study, merged)
+        _store(study, merged)
     return True
 
 
@@ -107,6 +117,8 @@ def adjust(study: Study, sent: Adjustment) -> None:
         raise InputError(f"change {others[0]} in the study file")
     settings = parse_settings(study.settings.model_dump() | sent["settings"])
     check_stages(settings)
+    if "budget" in sent["settings"]:
+        _check_budget(study, settings)
     _store(study, settings)
 
 
