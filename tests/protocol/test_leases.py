@@ -1,5 +1,8 @@
 """Keeping a task, getting it back, and giving back one that does not load."""
 
+import pytest
+from PIL import Image
+
 from stumper._core.home import Home
 from tests.studies.paid import NO_QUALIFYING, image_checks, is_check, is_right, page_of, person, verify_all
 from tests.studies.people import answer_blind, people, refused, settled, slots, stump
@@ -115,6 +118,33 @@ def test_qualifying_tasks_that_are_given_back_do_not_count_and_cannot_be_picked_
         newcomer.answer(newcomer.next_task(), "cat", "yes", accepts=is_right)
     shown = person(study, "annotator-1")
     assert (shown["state"], shown["qualifying"]["tasks"], shown["qualifying"]["accuracy"]) == ("active", 3, 1)
+
+
+@pytest.mark.parametrize(("answer", "state"), [("cat", "active"), ("dog", "rejected")])
+def test_qualifying_ends_with_the_answers_given_when_the_other_checks_have_lost_their_files(
+    server, new_study, tmp_path, answer, state
+):
+    study = new_study(server, quality={"review_tasks": 0})
+    checks = image_checks(tmp_path / "checks", 3)
+    # The study's own images must not be among the lost.
+    Image.new("RGB", (40, 30), "teal").save(checks.parent / "001.png")
+    study.checks.add(checks)
+    [newcomer] = people(study, 1)
+    newcomer.answer(first := newcomer.next_task(), answer, "yes", accepts=is_right)
+    file = Home(server.home).medium(first["data"]["image"].rpartition("/")[2])
+    picture = file.read_bytes()
+    for _ in range(2):
+        # It is there while the task is fetched, since a simulated browser stops at a lost file.
+        file.write_bytes(picture)
+        task = newcomer.next_task()
+        file.unlink()
+        newcomer.fail(task, give_back=True)
+    shown = person(study, "annotator-1")
+    assert (shown["state"], shown["qualifying"]["tasks"]) == (state, 1)
+    assert "The server has lost" in about_media(study)[0]
+    if state == "active":
+        server.pass_time(minutes=6)
+        assert not is_check(stump(study, newcomer))
 
 
 def test_nobody_qualifies_by_giving_back_promoted_checks(server, new_study):

@@ -226,7 +226,7 @@ def _step(annotator: Annotator, stage: Stage) -> qualifying.Step:
     results = [
         qualifying.CheckResult(bool(trial.correct), trial.seen_before, trial.misjudged) for trial in ended
     ]
-    any_left = _unused(annotator, stage).exists() or returned.of(annotator, stage).exists()
+    any_left = _unused(annotator, stage).exists() or bool(returned.of(annotator, stage))
     return qualifying.next_step(results, any_left, annotator.study.settings.quality)
 
 
