@@ -12,7 +12,7 @@ from tests.helpers import load, pictures
 from tests.studies import figures, routes
 from tests.studies.authors import Groups, ready, write
 from tests.studies.paid import NO_QUALIFYING, verify_all
-from tests.studies.people import change, exported, people, reported, slots, stump, use_up_tries
+from tests.studies.people import change, exported, people, reported, settled, slots, stump, use_up_tries
 from tests.studies.viewers import viewers, work_through
 
 IN_TEST = {"split": {"train": 0, "val": 0, "test": 100}, "writers": 1, "verifiers": 3}
@@ -153,6 +153,50 @@ def test_a_claim_that_is_taken_out_is_verified_no_further_until_it_is_back(serve
     ):
         with pytest.raises(InputError, match=r"has no (question|image)"):
             action(given)
+
+
+def half_written(server, new_study, **settings):
+    """Image 1 has had one of its two writers, and withdrawing it has ended round 1."""
+    study = new_study(server, 1, writers=2, verifiers=1, **settings)
+    [first], [verifier] = people(study, 1, "write"), people(study, 1, "verify")
+    stump(study, first)
+    verify_all(study, verifier)
+    study.withdraw(1)
+    assert settled(study)["rounds"][0]["finished"]
+    return study, first, verifier
+
+
+def test_a_round_that_a_withdrawal_ended_goes_on_when_that_is_undone(each_server, new_study, tmp_path):
+    study, first, verifier = half_written(each_server, new_study)
+    study.withdraw(1, undo=True)
+    [round] = settled(study)["rounds"]
+    assert (round["finished"], round["slots"]["write"]["open"], first.next_task()) == (False, 1, None)
+    stump(study, *people(study, 1, "write"), "And this?")
+    verify_all(study, verifier)
+    assert [round["finished"] for round in settled(study)["rounds"]] == [True]
+    assert [row["status"] for row in exported(study, tmp_path / "out")] == ["confirmed"] * 2
+
+
+def test_an_image_that_is_back_after_the_next_round_began_gets_its_writers_there(server, new_study, tmp_path):
+    study, first, verifier = half_written(server, new_study, retrain=False)
+    study.add(pictures(tmp_path / "more", 1, start=2))
+    assert settled(study)["rounds"][1]["slots"]["write"]["open"] == 2
+    study.withdraw(1, undo=True)
+    assert [round["slots"]["write"]["open"] for round in settled(study)["rounds"]] == [0, 3]
+    [second] = people(study, 1, "write")
+    for number, writer in enumerate((first, second, second)):
+        stump(study, writer, f"Question {number}?")
+    verify_all(study, verifier)
+    status = figures.assert_as_exported(server, study, tmp_path / "out")
+    assert [round["finished"] for round in status["rounds"]] == [True, True]
+    rounds = {question["id"]: question["round"] for question in study.questions()}
+    rows = exported(study, tmp_path / "out")
+    assert sorted((row["image_id"], rounds[row["question_id"]]) for row in rows) == [
+        (1, 1),
+        (1, 2),
+        (2, 2),
+        (2, 2),
+    ]
 
 
 def test_an_excluded_lookers_work_stays_in_its_rounds_row(server, modality_study, tmp_path):

@@ -90,6 +90,38 @@ def test_a_suspect_gold_answer_can_be_dropped_or_corrected(server, modality_stud
     assert (instance["answer"], instance["answer_in_file"], instance["gold"]) == (2, 0, "corrected")
 
 
+def test_a_promoted_check_is_out_only_while_its_gold_answer_is_corrected(server, modality_study):
+    def checks():
+        return [
+            (each["retired"], each["groups"], each["scored"], each["right"]) for each in study.checks.list()
+        ]
+
+    study = modality_study(server, 2, **READ)
+    first, *others = viewers(study, 3)
+    for person in (first, *others):
+        vote(study, person, "right")
+    assert study.checks.promote()["added"] == 1
+    [check] = study.checks.list()
+    key = "q0" if check["question"] == "Question 0?" else "q1"
+    vote(study, viewers(study, 1)[0], "right")
+    assert checks() == [(False, ["read"], 1, 1)]
+    study.correct(key, "B")
+    assert checks() == [(True, [], 0, 0)]
+    study.correct(key, undo=True)
+    assert checks() == [(False, ["read"], 1, 1)]
+
+    study.checks.retire(check["id"])
+    study.correct(key, "B"), study.correct(key, undo=True)
+    assert checks() == [(True, ["read"], 0, 0)]
+
+
+def test_a_question_whose_gold_answer_was_corrected_makes_no_check(server, modality_study):
+    study = modality_study(server, **READ)
+    votes(study, *["wrong 2"] * 3)
+    study.correct("q0", "C")
+    assert (study.status()["solved_alone"], study.checks.promote()["added"]) == (1, 0)
+
+
 def test_no_question_with_suspect_gold_or_solved_with_no_clip_is_listed_as_multimodal(
     server, modality_study, tmp_path
 ):

@@ -19,9 +19,9 @@ from stumper_plugin import direct
 from stumper_plugin.adversarial import admission, exclusion, retraining, tries
 from stumper_plugin.adversarial.catalogue import TryCatalogue
 from stumper_plugin.adversarial.models import EDITED, Attempt, Claim
-from stumper_plugin.adversarial.study import WRITE
+from stumper_plugin.adversarial.study import WRITE, settings_of
 from stumper_plugin.models import Item, Medium, Slot, Study
-from stumper_plugin.work import checks, items
+from stumper_plugin.work import checks, items, rounds
 
 
 @transaction.atomic
@@ -56,7 +56,7 @@ def withdraw(study: Study, wanted: Edit) -> Withdrawn:
         direct.change(medium, withdrawn=withdrawn)
         for item in writing:
             if not withdrawn:
-                items.reopen(Item.objects.filter(pk=item.pk, round__finished_at=None, round__closed_stages=0))
+                _resume_writing(study, item)
             elif not admission.take_back(item):
                 items.close_slots(item.slots.all())
                 items.mark_due(item)
@@ -64,6 +64,18 @@ def withdraw(study: Study, wanted: Edit) -> Withdrawn:
         _follow(study, study.attempts.filter(item__medium=medium))
     questions = study.attempts.filter(item__medium=medium, excluded=False).count()
     return {"image_id": medium.number, "withdrawn": withdrawn, "questions": questions}
+
+
+def _resume_writing(study: Study, item: Item) -> None:
+    """The image's round may have ended for want of it."""
+    if item.round.closed_stages or item.votes.filter(excluded=False).count() >= settings_of(study).writers:
+        return
+    if item.round.finished_at and not exclusion.reopen_last_round(study, [item.round_id]):
+        # Writers meet the live models, so their tasks must belong to the running round.
+        if (running := rounds.current_round(study)) is None or running.closed_stages:
+            return
+        items.move(item, running)
+    items.reopen(Item.objects.filter(pk=item.pk))
 
 
 def counts(study: Study) -> dict[str, int]:

@@ -1,9 +1,10 @@
 """What follows when votes are excluded or come back. The caller has locked the study."""
 
 import secrets
+from collections.abc import Iterable
 from dataclasses import asdict
 
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Max, QuerySet
 
 from stumper._kinds.adversarial.rules.outcome import Outcome, needs_more_verifiers
 from stumper_plugin.adversarial import retraining, tries
@@ -22,7 +23,9 @@ def trained_through(study: Study) -> int:
 
 def recount(study: Study, votes: QuerySet[Vote]) -> None:
     """Takes the labels away at once. A worker then opens the slots that are needed, or decides again."""
-    _reopen_last_round(study, votes)
+    # Training that has begun has read the old votes. It waits for the new ones, or else starts again.
+    if not reopen_last_round(study, votes.values_list("item__round", flat=True)):
+        retraining.start_again(study)
     questions = [
         *votes.filter(item__stage__name=VERIFY).values_list("item", flat=True),
         *Claim.objects.filter(attempt__vote__in=votes).values_list("item", flat=True),
@@ -58,16 +61,14 @@ def derived_from(attempts: QuerySet[Attempt]) -> QuerySet[Item]:
     return Item.objects.filter(pk__in=ids)
 
 
-def _reopen_last_round(study: Study, votes: QuerySet[Vote]) -> None:
-    """Training that has begun has read the old votes. It waits for the new ones, or else starts again."""
+def reopen_last_round(study: Study, among: Iterable[int]) -> bool:
+    """If it is among these, has ended, and no model has been trained on it. Its training is cancelled."""
     last = study.rounds.aggregate(last=Max("number"))["last"]
     ended = study.rounds.filter(number=last, number__gt=trained_through(study), finished_at__isnull=False)
-    reopened = ended.filter(Q(closed_stages__lt=2), pk__in=votes.values("item__round"))
-    reopens = Round.objects.filter(pk__in=reopened).update(finished_at=None, full=True)
-    if reopens:
+    reopened = ended.filter(closed_stages__lt=2, pk__in=among)
+    if reopens := Round.objects.filter(pk__in=reopened).update(finished_at=None, full=True):
         jobs.cancel(study.jobs.filter(purpose=retraining.PURPOSE))
-    else:
-        retraining.start_again(study)
+    return bool(reopens)
 
 
 def forget(annotator: Annotator) -> None:

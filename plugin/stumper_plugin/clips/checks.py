@@ -129,6 +129,8 @@ class ClipChecker(Checker):
         solved = Ballot.objects.filter(item__stage__study=study, solvable=True).values("instance")
         added = 0
         for instance in clip_kind(study).exported(study).filter(pk__in=solved, as_check=None).order_by("lot"):
+            if instance.gold != instance.answer:
+                continue
             key = _key(instance.clip.name, instance.question, instance.options)
             if (solving := solvers.unanimous(instance)) and not study.checks.filter(key=key).exists():
                 _create(instance, key, solving)

@@ -12,7 +12,6 @@ from stumper_plugin.clips import ballots
 from stumper_plugin.clips.contract import clip_kind
 from stumper_plugin.clips.models import Instance
 from stumper_plugin.models import Study
-from stumper_plugin.work import checks
 
 
 @transaction.atomic
@@ -58,8 +57,5 @@ def _apply(instance: Instance, has_new_gold: bool, is_back: bool = False) -> Cli
     instance.save(update_fields=["checked_answer", "dropped"])
     ballots.review(instance, reopen=has_new_gold or is_back)
     study.downloads.all().delete()
-    if has_new_gold:
-        for check in study.checks.filter(on_clip__instance=instance):
-            checks.set_retired(check, True)
     clip_kind(study).on_revision(study)
     return clip_kind(study).describe(study, study.instances.filter(pk=instance.pk))[0]

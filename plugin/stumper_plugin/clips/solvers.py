@@ -34,10 +34,11 @@ def unanimous(instance: Instance) -> list[Subset]:
 
 
 def follow(instance: Instance) -> None:
-    """A promoted check is served only while the votes that it rests on stand."""
+    """A promoted check is served only while the gold answer and the votes that it rests on stand."""
     if own := ClipCheck.objects.filter(instance=instance).first():
         set_solvers(own, unanimous(instance))
         is_data = (
             clip_kind(instance.study).exported(instance.study).filter(pk=instance.pk, dropped=False).exists()
         )
-        checks.set_suspended(instance.study.checks.filter(pk=own.known_id), not is_data)
+        stands = is_data and instance.gold == instance.answer
+        checks.set_suspended(instance.study.checks.filter(pk=own.known_id), not stands)
