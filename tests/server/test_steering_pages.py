@@ -154,7 +154,7 @@ def test_a_manager_takes_a_rehearsal_from_empty_to_exported(server, new_study, v
 
 
 def test_a_manager_adds_limits_pages_corrects_withdraws_and_deletes(server, new_study, visit, tmp_path):
-    study = new_study(server, images=0, writers=1, verifiers=1)
+    study = new_study(server, images=0, writers=1, verifiers=1, pay={"per_task": 0.01})
     page = open_dashboard(server, visit, study)
     with page.expect_event("load", timeout=120_000):
         page.get_by_label("Add images").set_input_files(sorted(pictures(tmp_path / "photos", 21).iterdir()))
@@ -240,6 +240,21 @@ def test_instructions_come_before_the_first_task_and_a_preview_stores_nothing(se
     writer.get_by_role("button", name="Go to the task").click()
     expect(writer.get_by_label("Your question")).to_have_value("Which bird")
     assert (page.faults, writer.faults) == ([], [])
+
+
+def test_the_overview_stops_asking_for_people_once_they_are_invited(server, new_study, visit):
+    study = new_study(server, images=1, writers=2, verifiers=1)
+    study.invite(role="write"), study.invite(role="verify")
+    page = open_dashboard(server, visit, study)
+    too_few = page.locator("p.warning", has_text="Too few people to write")
+    expect(too_few).to_have_count(1)
+    expect(part(page, "next-step")).to_contain_text("starved of people")
+    link = invite(page, "Kim", "write")
+    expect(too_few).to_have_count(0)
+    expect(part(page, "next-step")).to_contain_text("has enough people")
+    invite(page, "Lee", "verify")
+    expect(part(page, "message")).to_contain_text(link)
+    assert page.faults == []
 
 
 def test_a_data_set_that_cannot_be_written_yet_is_no_failure_of_the_study(server, new_study, visit):

@@ -41,7 +41,10 @@ async function act(control) {
     }
     const news = newsOf(post, body, reply);
     // A link is shown only once, so the page stays.
-    if (post === "annotators") return say(news.text, false);
+    if (post === "annotators") {
+      say(news.text, false);
+      return await refreshLiveParts();
+    }
     const question = control.closest("[data-question]")?.dataset.question;
     sessionStorage.setItem("stumper-left", JSON.stringify({ ...news, question }));
     if (go) location.assign(go);
@@ -65,11 +68,23 @@ async function upload(files) {
   location.reload();
 }
 
+/** The page as it would load now, or null if the server cannot be reached. */
+async function fetchPage() {
+  const html = await fetch(location.href).then((response) => response.text()).catch(() => null);
+  return html ? new DOMParser().parseFromString(html, "text/html") : null;
+}
+
+/** Brings what is marked `data-live` up to date, and leaves the message and the forms as they are. */
+async function refreshLiveParts() {
+  for (const fresh of (await fetchPage())?.querySelectorAll("[data-live]") ?? []) {
+    page.querySelector(`[data-live="${fresh.dataset.live}"]`)?.replaceWith(fresh);
+  }
+}
+
 /** Reloads once a worker is done, and no sooner, since that would take away what is being typed. */
 async function watchWorker() {
-  const html = await fetch(location.href).then((response) => response.text()).catch(() => null);
-  const isDone = html && !new DOMParser().parseFromString(html, "text/html").querySelector("[data-working]");
-  if (isDone) location.reload();
+  const fresh = await fetchPage();
+  if (fresh && !fresh.querySelector("[data-working]")) location.reload();
   else setTimeout(watchWorker, WATCH_MILLISECONDS);
 }
 
