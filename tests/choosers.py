@@ -6,7 +6,7 @@ import re
 import shutil
 from functools import cache
 
-from stumper_backend.served import hearing
+from stumper_backend.choice import hearing
 from tests.clips import write_clip
 from tests.helpers import dump
 from tests.stand_in import completion, error, name_the_colour

@@ -1,3 +1,4 @@
+from stumper._cli.model_options import CallsAtOnce, Parameters, served_settings, stop_at_once
 import json
 import os
 from pathlib import Path
@@ -43,13 +44,11 @@ def predict(
     model: Annotated[str | None, typer.Option(help=MODEL_HELP)] = None,
     base_url: BaseUrl = None,
     key: Key = None,
-    calls_at_once: Annotated[int, typer.Option(help="The most calls to a served model in flight.")] = 8,
+    calls_at_once: CallsAtOnce = 8,
     prompt: Annotated[
         str | None, typer.Option(help="A served model's prompt, with {question} in it.")
     ] = None,
-    parameters: Annotated[
-        str | None, typer.Option(metavar="JSON", help="Further fields of each request to a served model.")
-    ] = None,
+    parameters: Parameters = None,
     allow_declined: Annotated[
         bool, typer.Option("--allow-declined", help="Write an empty answer where a served model gives none.")
     ] = False,
@@ -57,12 +56,7 @@ def predict(
     as_json: AsJson = False,
 ) -> None:
     """Answer a file of questions with a model. Run it again to resume."""
-    chosen: dict[str, Any] = {"model": model, "base_url": base_url, "key": key}
-    if base_url is not None and model:
-        served = chosen | {"calls_at_once": calls_at_once, "parameters": _json_object(parameters or "{}")}
-        chosen = {"model": served | ({} if prompt is None else {"prompt": prompt})}
-    elif base_url is None and (prompt or parameters):
-        raise InputError("--prompt and --parameters go with --base-url")
+    chosen = served_settings(model, base_url, key, calls_at_once, parameters, prompt=prompt)
     err.print(f"{'Trying' if base_url else 'Loading'} {model or BLIP} ...")
     try:
         with progress_bar(err, "Answering") as progress:
@@ -77,9 +71,7 @@ def predict(
                 progress=progress,
             )
     except KeyboardInterrupt:
-        err.print("Stopped. The same command carries on from here.")
-        # An orderly exit would abort in a thread that is still loading the model.
-        os._exit(130)
+        stop_at_once()
 
     def for_people(_: object) -> None:
         console.out.print(f"Wrote {result['answers']} answers from {result['model']} to {out}.")
@@ -87,13 +79,6 @@ def predict(
             console.out.print(f"Empty, since the model would not answer: {result['declined']}.")
 
     show(result, as_json, for_people)
-
-
-def _json_object(text: str) -> object:
-    try:
-        return json.loads(text)
-    except ValueError:
-        raise InputError("""--parameters must be JSON, such as '{"max_tokens": 8000}'""") from None
 
 
 def score(

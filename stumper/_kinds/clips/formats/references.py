@@ -102,6 +102,12 @@ def _by_letters(options: list[str]) -> list[re.Match[str] | None]:
     return [match if match and could_refer(match) else None for match in matches]
 
 
+def has_reworded(options: Sequence[str]) -> bool:
+    """Whether one of them refers to others, in the words that `in_any_order` gives."""
+    parts = ["other options", *map(_quoted, options)]
+    return any(part in option for option in options for part in parts)
+
+
 def _by_place(match: re.Match[str], place: int, options: list[str], plain: list[int]) -> str | None:
     count, rest = (match["count"] or "").lower(), match.string[match.end() :]
     forwards = re.search("below|following", match["place"], re.IGNORECASE)

@@ -1,5 +1,6 @@
 """The questions that an audit is about, with their clips and their categories."""
 
+from stumper._core.formats import parquet
 import hashlib
 import os
 from collections import defaultdict
@@ -25,7 +26,7 @@ Sources = Mapping[SourceKind, Path]
 class Benchmark:
     def __init__(self, questions: Path, clips: Path, out: Path, reading: Reading) -> None:
         for path in (questions, clips):
-            if not path.exists():
+            if not (path.exists() or parquet.is_set(path)):
                 raise InputError(f"{path}: no such file or folder")
         self.source, self.clips, self.reading = questions, clips, reading
         self._data = DataSet([questions, clips], reading, questions_in=questions, leave_out=out)

@@ -1,5 +1,6 @@
 """Tries each shortcut on the whole set, and in each of its categories."""
 
+from stumper._kinds.clips.formats.references import has_reworded
 from collections.abc import Collection, Mapping, Sequence
 from statistics import fmean
 
@@ -68,11 +69,6 @@ def _guesses(rows: Collection[InstanceRow], audited: Sequence[Audited]) -> _Gues
             add("subtitle_overlap", row, scored.subtitle_overlaps)
         add(_BLIND, row, scored.blind)
     return guesses
-
-
-def has_reworded(options: Sequence[str]) -> bool:
-    quoted = [f"\u201c{option.removesuffix('.')}\u201d" for option in options]
-    return any(part in option for option in options for part in ("other options", *quoted))
 
 
 def _tried(
