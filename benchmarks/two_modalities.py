@@ -1,10 +1,12 @@
 """Generates five-option questions that need the image together with the subtitles or the speech.
 
     pip install piper-tts av pillow huggingface_hub
-    python -m benchmarks.two_modalities FOLDER development
+    python -m benchmarks.two_modalities FOLDER development|test
 
 A picture pairs five keys with five values at random. A sentence names one key, and the question asks for its
 value. All five values are in the picture and none is in the sentence, so neither tells the answer alone.
+
+The prompts of `joint` were chosen on the development set. The test set was written after they were fixed.
 """
 
 import json
@@ -80,12 +82,79 @@ def price_on_menu(luck):
     return table("Menu", pairs), pairs, "{who} orders the {key}.", "How much does {who} pay?"
 
 
+def colour_of_shape_reworded(luck):
+    picture, pairs, _, _ = colour_of_shape(luck)
+    return picture, pairs, "The {key} belongs to {who}.", "What colour is {who}'s shape?"
+
+
+def shape_of_colour_reworded(luck):
+    picture, pairs, _, _ = shape_of_colour(luck)
+    return picture, pairs, "{who} picked something {key}.", "What shape did {who} pick?"
+
+
+def gate_on_board(luck):
+    cities = shuffled(luck, ["London", "Paris", "Madrid", "Berlin", "Tokyo", "Chicago", "Sydney"])
+    pairs = dict(zip(cities, map(str, shuffled(luck, range(10, 60))), strict=True))
+    return table("Gates", pairs), pairs, "{who} is flying to {key}.", "Which gate must {who} go to?"
+
+
+def doors(luck, labels):
+    """Returns the picture, and the colour of the door that has each label."""
+    colours, (picture, pen) = shuffled(luck, COLOURS), blank()
+    for at, (colour, label) in enumerate(zip(colours, labels, strict=True)):
+        pen.rectangle((14 + 125 * at, 120, 126 + 125 * at, 360), COLOURS[colour])
+        write(pen, (70 + 125 * at, 200), label, size=64)
+    return picture, dict(zip(labels, colours, strict=True))
+
+
+def number_on_door(luck):
+    picture, colours = doors(luck, list(map(str, shuffled(luck, range(10, 60)))))
+    pairs = {colour: number for number, colour in colours.items()}
+    return (
+        picture,
+        pairs,
+        "{who} lives behind the {key} door.",
+        "What number is on the door where {who} lives?",
+    )
+
+
+def word_at_place(luck):
+    (picture, pen), words = blank(), shuffled(luck, ["bank", "hotel", "park", "school", "museum", "cinema"])
+    for word, spot in zip(words, SPOTS.values(), strict=True):
+        write(pen, spot, word.title())
+    pairs = dict(zip(SPOTS, words, strict=True))
+    return picture, pairs, "{who} is waiting {key} of the map.", "At which place is {who} waiting?"
+
+
+def over_two_sentences(luck):
+    """The sentence that has the question's words is not the one that names the key."""
+    picture, pairs = doors(luck, list(map(str, shuffled(luck, range(1, 10)))))
+    return (
+        picture,
+        pairs,
+        "{who} has a room here. It is number {key}.",
+        "What colour is the door of {who}'s room?",
+    )
+
+
 # For each set: its families, the clips of each, and who is spoken of.
 SETS = {
     "development": (
         [colour_of_shape, shape_of_colour, colour_at_place, price_on_menu],
         3,
         ["Anna", "Peter", "Mary", "David"],
+    ),
+    "test": (
+        [
+            colour_of_shape_reworded,
+            shape_of_colour_reworded,
+            gate_on_board,
+            number_on_door,
+            word_at_place,
+            over_two_sentences,
+        ],
+        3,
+        ["Michael", "Susan", "Robert", "Jessica"],
     ),
 }
 

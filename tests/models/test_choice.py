@@ -65,7 +65,8 @@ def test_changing_a_masked_modality_changes_no_output(trained, asked, modality, 
     ]
     before, after = (scores(model, each, weights) for each in (question, replace(question, **{field: other})))
     # The masks are scored in one batch, whose shape changes the rounding.
-    assert (abs(before - after) < 1e-5).all(axis=1).tolist() == [modality not in mask for mask in MASKS]
+    is_same = np.isclose(before, after, rtol=1e-4, atol=0).all(axis=1)
+    assert is_same.tolist() == [modality not in mask for mask in MASKS]
 
 
 def test_the_order_of_options_changes_nothing_and_fine_tuning_does(trained, asked):
