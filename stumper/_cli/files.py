@@ -1,12 +1,10 @@
-from stumper._cli.model_options import CallsAtOnce, Parameters, served_settings, stop_at_once
-import json
-import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
 import stumper
+from stumper._cli.model_options import CallsAtOnce, Parameters, served_settings, stop_at_once
 from stumper._cli.output import (
     MODEL_HELP,
     Answers,
@@ -19,7 +17,6 @@ from stumper._cli.output import (
     columns_of,
     show,
 )
-from stumper._core.errors import InputError
 from stumper._core.model_names import BLIP
 from stumper._kinds.adversarial import views as adversarial_views
 from stumper._kinds.modality import views as modality_views

@@ -23,9 +23,9 @@ from stumper._kinds.clips.masking import Recipe
 from stumper._kinds.clips.media.strip import film_strip
 from stumper._kinds.clips.rules import choosing, passages
 from stumper._kinds.clips.rules.masks import Mask
+from stumper_backend.choice import hearing
 from stumper_backend.choice.interface import OMITTED, ChoiceModel, Encoded, Notes
 from stumper_backend.choice.question import AUDIO_RATE, Question
-from stumper_backend.choice import hearing
 from stumper_backend.served import sight
 from stumper_backend.served.asking import PATIENT_SECONDS, data_url, threads_of
 from stumper_backend.served.long_prompts import LongPrompts

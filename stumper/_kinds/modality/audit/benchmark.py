@@ -1,6 +1,5 @@
 """The questions that an audit is about, with their clips and their categories."""
 
-from stumper._core.formats import parquet
 import hashlib
 import os
 from collections import defaultdict
@@ -10,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from stumper._core.errors import InputError
+from stumper._core.formats import parquet
 from stumper._core.formats.problems import ListedProblem, Problem
 from stumper._core.rules.sampling import lot
 from stumper._kinds.clips.formats.data_set import DataSet

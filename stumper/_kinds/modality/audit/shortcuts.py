@@ -1,9 +1,9 @@
 """Tries each shortcut on the whole set, and in each of its categories."""
 
-from stumper._kinds.clips.formats.references import has_reworded
 from collections.abc import Collection, Mapping, Sequence
 from statistics import fmean
 
+from stumper._kinds.clips.formats.references import has_reworded
 from stumper._kinds.clips.instances import InstanceRow
 from stumper._kinds.clips.rules import by_clip
 from stumper._kinds.clips.rules.shortcuts import (
