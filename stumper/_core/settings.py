@@ -8,7 +8,6 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from stumper._core.chat.settings import ServedModel
 from stumper._core.crowd_settings import OTHER_STAGES, Amount, Pay, Quality, Recruit
 from stumper._core.errors import InputError
 from stumper._core.instruction_settings import MOST_EXAMPLES, Markdown, WorkExample
@@ -81,17 +80,11 @@ class StudySettings(Strict):
 
     def check_budget(self) -> None:
         """It is no validator, since a stored study with such a budget must still open."""
-        if self.budget is not None and not self.pay.costs_anything and not self._has_priced_model():
+        if self.budget is not None and not self.pay.costs_anything:
             raise InputError(
                 "the budget would limit nothing, since no work has a price; "
                 "set pay.per_task, pay.per_success or pay.reward in the study file, or leave the budget out"
             )
-
-    def _has_priced_model(self) -> bool:
-        """Only the calls of a study's own `model` count against its budget."""
-        model = getattr(self, "model", None)
-        price = model.price if isinstance(model, ServedModel) else None
-        return bool(price and (price.input or price.output))
 
     def anchor_paths(self, base: Path) -> None:
         """Makes paths that are relative to `base` absolute, since the server runs in another folder."""

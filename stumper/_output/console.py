@@ -1,7 +1,7 @@
 """Results go to stdout, and all else to stderr."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from rich.console import Console
@@ -36,15 +36,20 @@ def counted(count: int, noun: str) -> str:
 
 
 def problems(listed: list[ListedProblem]) -> None:
+    for sentence in sentences_on(listed):
+        out.print(sentence)
+
+
+def sentences_on(listed: list[ListedProblem]) -> Iterator[str]:
     """One line for each cause in a file, however many rows have it."""
     rows = defaultdict(list)
     for problem in listed:
         rows[problem.get("file"), problem["reason"], problem["left_out"]].append(problem["row"])
     for (file, reason, left_out), numbers in islice(rows.items(), _MOST_PROBLEMS):
         where = ", ".join(filter(None, [file, _rows(numbers) if numbers[0] else ""]))
-        out.print(f"{'Left out' if left_out else 'Note on'} {where or 'the file'}: {reason}")
+        yield f"{'Left out' if left_out else 'Note on'} {where or 'the file'}: {reason}"
     if len(rows) > _MOST_PROBLEMS:
-        out.print(f"There are {len(rows) - _MOST_PROBLEMS} more causes; --json lists all.")
+        yield f"There are {len(rows) - _MOST_PROBLEMS} more causes; --json lists all."
 
 
 def _rows(numbers: list[int | None]) -> str:

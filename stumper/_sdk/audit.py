@@ -7,6 +7,7 @@ from typing import Any
 
 from stumper._core.chat.settings import served_model
 from stumper._core.errors import InputError, ServerError
+from stumper._core.formats.image_files import AUDIT_MARK
 from stumper._core.formats.journal import Journal
 from stumper._core.models import require_extra, wanted_device
 from stumper._core.validation import validate
@@ -16,8 +17,6 @@ from stumper._kinds.clips.settings import AUTO, USUAL_MOST_CALLS
 from stumper._kinds.modality.audit.benchmark import Benchmark, drawn
 from stumper._kinds.modality.audit.results import AuditReport, Limits
 from stumper._kinds.modality.settings import ModalitySettings
-
-_JOURNAL = "scores"
 
 
 def audit(
@@ -73,11 +72,11 @@ def audit(
     from stumper_backend.choice.auditing import Auditor
 
     _check_folder(folder, Path(questions), Path(clips))
-    benchmark = Benchmark(Path(questions), Path(clips), folder, reading_of(answers, columns, media))
-    rows = benchmark.with_files()
+    benchmark = Benchmark(Path(questions), Path(clips), reading_of(answers, columns, media))
+    rows = benchmark.with_files(recipe.modalities)
     settings.warn_of_leaving()
     try:
-        journal = Journal(folder / _JOURNAL, "journal")
+        journal = Journal(folder / Path(AUDIT_MARK).stem, "journal")
         with FileLock(folder / ".lock", timeout=0):
             limits = Limits(settings.max_model_calls, settings.max_model_cost)
             auditor = Auditor(recipe, wanted, journal, limits)
@@ -100,5 +99,5 @@ def _check_folder(out: Path, *inputs: Path) -> None:
     for path in inputs:
         if path.resolve().is_relative_to(out.resolve()):
             raise InputError(f"{out}: it holds {path}, which could be overwritten; name another folder")
-    if any(out.glob("[!.]*")) and not (out / f"{_JOURNAL}.journal").exists():
+    if any(out.glob("[!.]*")) and not (out / AUDIT_MARK).exists():
         raise InputError(f"{out}: it holds files that are not an audit's; name a new or an empty folder")

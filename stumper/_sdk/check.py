@@ -11,12 +11,13 @@ from typing_extensions import TypedDict
 from stumper._core.errors import InputError
 from stumper._core.formats import credits, image_files, parquet, votes
 from stumper._core.formats.problems import ListedProblem, Problem, as_json
-from stumper._core.formats.tables import JSON_SUFFIXES, Table
+from stumper._core.formats.tables import JSON_SUFFIXES, SUFFIXES, Table
 from stumper._core.formats.text import suffix_of
 from stumper._core.models import require_extra
 from stumper._core.validation import validate
 from stumper._kinds.adversarial.formats import hub_images, image_checks, vqa
 from stumper._kinds.clips.formats import clip_checks, clip_files, gold, roles, subtitles, video_qa
+from stumper._kinds.clips.formats.data_set import DataSet
 from stumper._kinds.clips.formats.layouts import USUAL_NAMES
 from stumper._kinds.clips.formats.probabilities import Collector
 from stumper._kinds.clips.formats.reading import Reading, reading_of
@@ -55,7 +56,10 @@ def check(
     path = Path(file)
     if not path.exists() and not parquet.is_set(path):
         raise InputError(f"{path}: no such file")
-    found = _read(path, reading_of(answers, columns, media), list(map(Path, clips)))
+    reading, folders = reading_of(answers, columns, media), list(map(Path, clips))
+    if path.is_dir() and (checked := _folder_of_questions(path, reading, folders)):
+        return checked
+    found = _read(path, reading, folders)
     problems = as_json(found.problems)
     if found.first:
         return {"kind": found.kind, "records": found.records, "first": found.first, "problems": problems}
@@ -70,7 +74,7 @@ def _read(path: Path, reading: Reading, clips: list[Path]) -> Found:
         if any(path.iterdir()) and any(map(parquet.is_parquet, image_files.list_files(path)[0])):
             return _parquet(path, reading, clips)
         if not frames:
-            raise InputError(f"{path}: this folder holds no frames, images or Parquet; name a file")
+            raise InputError(f"{path}: this folder holds no frames, images or questions; name a file")
         return _images("frames", frames)
     if suffix == parquet.SUFFIX:
         return _parquet(path, reading, clips)
@@ -171,14 +175,38 @@ def _questions(path: Path, table: Table, reading: Reading, clips: list[Path]) ->
     questions = video_qa.parse_questions(path, table, reading, lambda clip: files().has(clip))
     if clips or reading.media:
         names = list(dict.fromkeys(row.clip for row in questions.rows.values()))
-        if without := [name for name in names if not files().has(name)]:
-            reason = f"no file is found for {len(without)} of its {len(names)} clips, such as {without[0]}"
-            questions.problems.append(Problem(None, reason, left_out=False))
+        questions.problems += _on_clips(files(), names)
     if clip_checks.SOLVED_BY in table.columns:
         rows, problems = clip_checks.checks_among(questions)
         questions.rows = {number: questions.rows[number] for number in rows}
         return Found("clip-checks", len(rows), problems, questions.first)
     return Found(questions.kind, len(questions.rows), questions.problems, questions.first)
+
+
+def _on_clips(files: clip_files.ClipFiles, names: list[str]) -> list[Problem]:
+    notes = clip_files.notes_on_lacking(files.lacking(names, ["video", "frames"]), len(names))
+    return [Problem(None, note, left_out=False) for note in notes]
+
+
+def _folder_of_questions(path: Path, reading: Reading, clips: list[Path]) -> Checked | None:
+    """As `add` and `audit` read it: each of its tables, where it has several or they are not Parquet."""
+    files = image_files.list_files(path, clip_files.all_but_further_frames)[0] if any(path.iterdir()) else []
+    own_tables = {file for file in files if suffix_of(file) in SUFFIXES}
+    shards = parquet.as_sets(filter(parquet.is_parquet, own_tables))
+    is_one_parquet = own_tables == shards.keys() and len(set(shards.values())) <= 1
+    if is_one_parquet or (shards and hub_images.image_column([min(shards)])):
+        return None
+    data = DataSet([path, *clips], reading, questions_in=path)
+    if not (tables := [questions for _, questions in data.questions if questions.first]):
+        return None
+    names = list(dict.fromkeys(row.clip for table in tables for row in table.rows.values()))
+    assert tables[0].first
+    return {
+        "kind": tables[0].kind,
+        "records": sum(len(table.rows) for table in tables),
+        "first": tables[0].first,
+        "problems": data.problems + as_json(_on_clips(data.files, names) if clips or reading.media else []),
+    }
 
 
 def _credited(columns: Collection[str]) -> Sequence[str]:

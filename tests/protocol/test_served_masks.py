@@ -84,10 +84,8 @@ def test_a_failure_stops_the_run_with_its_cause_and_what_was_not_got_reaches_the
     assert study.extend(wait=True)["run"]["scored"] == 2
     for person in viewers(study, 2):
         work_through(study, person)
-    notice = (
-        "The model did not get all the subtitles of 1 question (q1): no subtitle line is in the time span."
-    )
-    assert notice in study.report(tmp_path / "map")["notices"]
+    notice = "of the subtitles for 1 question (q1): no subtitle line is in the time span."
+    assert notice in " ".join(study.report(tmp_path / "map")["notices"])
 
 
 def test_a_model_that_does_not_see_is_refused_when_the_study_is_made(source, stand_in):

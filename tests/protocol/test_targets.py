@@ -234,12 +234,7 @@ def test_a_stored_study_whose_budget_limits_nothing_still_runs(server, new_study
     assert (study.status()["goal"]["target"], study.status()["spending"]["budget"]) == (3, 5)
 
 
-def test_a_priced_masked_model_is_enough_for_a_budget():
-    def with_price(price):
-        model = {"model": "omni", "base_url": "http://127.0.0.1:9/v1", "price": price}
-        return parse_settings({"name": "tv", "kind": "modality", "budget": 5, "model": model})
-
-    with_price({"input": 1, "output": 0}).check_budget()
-    for price in (None, {"input": 0, "output": 0}):
-        with pytest.raises(InputError, match="would limit nothing"):
-            with_price(price).check_budget()
+def test_a_models_price_does_not_count_against_the_budget():
+    model = {"model": "omni", "base_url": "http://127.0.0.1:9/v1", "price": {"input": 1, "output": 1}}
+    with pytest.raises(InputError, match="would limit nothing"):
+        parse_settings({"name": "tv", "kind": "modality", "budget": 5, "model": model}).check_budget()

@@ -5,6 +5,8 @@ import random
 import shlex
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from filelock import FileLock
 
@@ -154,7 +156,7 @@ def test_long_subtitles_go_whole_or_else_by_retrieval_which_is_named(
     Chooser(stand_in, lambda request: refusal if len(request.text) > 8000 else reads(request))
     found = audit({"name": "small"}, modalities="text")
     assert found["accuracy"]["text"]["estimate"] == 1
-    assert "all the subtitles of 1 question (q0): only the passages nearest" in " ".join(found["notices"])
+    assert "all of the subtitles for 1 question (q0): only the passages nearest" in " ".join(found["notices"])
 
 
 @pytest.mark.parametrize("most_images", [1, 4])
@@ -177,15 +179,16 @@ def test_what_is_missing_or_declined_is_counted_and_named(stand_in, audit, tmp_p
     )
     found = audit(modalities="image,text")
     assert {shown: row["questions"] for shown, row in found["accuracy"].items()} == {
-        **{"none": 3, "one_frame": 2, "image": 2, "text": 2, "all": 3}
+        **{"none": 3, "one_frame": 2, "image": 2, "text": 2, "all": 2}
     }
     assert found["accuracy"]["none"]["estimate"] == 0.25
     assert {one["part"]: one["ids"] for one in found["omitted"]} == {
         **{"question": ["q0", "q2", "q3"], "image": ["q3"], "text": ["q2"]}
     }
     said = " ".join(found["notices"])
-    assert "clips have no file: 1 question" in said
+    assert "clips were not found: 1 question" in said
     assert "could not be used: 1" in said
+    assert "no video file is found for 1 of its 4 clips, such as clip1" in said
 
 
 def test_it_stops_within_its_limits_and_resumes_without_paying_twice(stand_in, audit, tmp_path):
@@ -255,7 +258,7 @@ def test_bad_input_is_named_before_the_model_is_called(stand_in, audit, tmp_path
         ((questions, tmp_path / "clips", tmp_path / "clips/subtitle"), "not an audit's"),
         (
             (questions, tmp_path / "first.mp4", tmp_path / "out"),
-            "no file for any question's clip, such as clip0",
+            "no video file is found for 2 of its 2 clips, such as clip0",
         ),
     ):
         with pytest.raises(InputError, match=message):
@@ -347,3 +350,51 @@ def test_copies_of_an_option_are_one_answer_and_a_second_gold_column_is_no_categ
     assert not any(
         str(tmp_path) in (tmp_path / "out" / name).read_text() for name in ("report.html", "summary.json")
     )
+
+
+def test_nothing_is_concluded_from_what_the_model_would_not_answer(stand_in, audit, tmp_path):
+    reads = knows(generated(tmp_path, count=12, clips=12), modalities_of)
+    Chooser(stand_in, lambda request: reads(request) or completion("I cannot see the video."))
+    found = audit(modalities="text")
+    assert (found["above_chance"], found["conclusions"]) == (True, [])
+    assert "With the question alone, the model would not choose on 100%" in " ".join(found["notices"])
+
+
+def test_a_whole_download_is_audited_once_whatever_else_it_holds(stand_in, tmp_path):
+    rows = generated(tmp_path, **SMALL)
+    Chooser(stand_in, knows(rows))
+    dump(tmp_path / "a_test_split.json", [row | {"answer": None} for row in rows])
+    pq.write_table(pa.Table.from_pylist(rows), tmp_path / "test-00000-of-00002.parquet")
+    for out in ("first", "second"):
+        found = stumper.audit(tmp_path, tmp_path, tmp_path / out, model=stand_in.model(), modalities="text")
+        assert (found["questions"], found["audited"]) == (4, 4)
+        assert [Path(path).name for path in found["cleaned"]] == ["bench.json", "test-00000-of-00002.parquet"]
+        assert not any(problem["left_out"] for problem in found["problems"])
+    assert "only 1 of the 2 shards" in (tmp_path / "second/report.html").read_text()
+    assert "a_test_split" not in " ".join(found["commands"])
+    assert stumper.check(tmp_path)["records"] == 12
+
+
+def test_each_question_gets_only_the_subtitles_of_its_own_clip_and_span(stand_in, audit, tmp_path):
+    rows = generated(tmp_path, count=3, clips=1)
+    Chooser(stand_in, lambda request: None, logprobs=True)
+
+    def read(rows, **options):
+        dump(tmp_path / "bench.json", rows)
+        before, found = len(stand_in.asked), audit(modalities="text", **options)
+        return {
+            request.text.split("\n\n")[0] for request in stand_in.asked[before:] if modalities_of(request)
+        }, found
+
+    cue = "00:00:{0:02},100 --> 00:00:{0:02},900\nSecond {0}.\n\n".format
+    (subtitles := tmp_path / "clips/subtitle/clip0.srt").write_text(cue(0) + cue(30))
+    assert read(rows)[0] == {"The video's subtitles:\nSecond 0."}
+    subtitles.unlink()
+    spans = [
+        row | {"start": at / 4, "end": (at + 1) / 4, "said": f"Part {at}."} for at, row in enumerate(rows)
+    ]
+    assert read(spans, columns={"subtitles": "said"})[0] == {
+        f"The video's subtitles:\nPart {at}." for at in range(3)
+    }
+    with pytest.raises(InputError, match="no subtitles file is found"):
+        read([row | {"said": row["question"]} for row in rows], columns={"subtitles": "said"})

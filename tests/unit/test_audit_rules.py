@@ -163,6 +163,6 @@ def test_omissions_are_counted_and_named():
         [("a", {"text": "none"}), ("b", late), ("c", {"image": late["image"].replace("70", "9")})]
     )
     assert list(map(omissions.sentence, found)) == [
-        f"The model did not get all the frames of 2 questions (b, c): {late['image']}.",
-        "The model did not get all the subtitles of 1 question (a): none.",
+        f"The model lacked some or all of the frames for 2 questions (b, c): {late['image']}.",
+        "The model lacked some or all of the subtitles for 1 question (a): none.",
     ]

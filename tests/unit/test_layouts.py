@@ -223,7 +223,7 @@ def test_a_pattern_is_looked_up_among_the_listed_files_alone(tmp_path):
     assert data_set(given, media="{clip}.mp4").sources("../outside/den", tmp_path) == {}
     path = dump(given / "q.json", [{"clip": clip, **OWN} for clip in ("den", "attic")])
     [problem] = stumper.check(path, media="{clip}/full.mp4")["problems"]
-    assert problem["reason"] == "no file is found for 1 of its 2 clips, such as attic"
+    assert problem["reason"] == "no video file is found for 1 of its 2 clips, such as attic"
 
 
 CUES = [(90, 95, "Too early."), (100, 101.5, "Sit down."), (102, 103, "No.")]
@@ -272,8 +272,10 @@ def test_mvbenchs_tasks_share_no_ids(tmp_path):
 def test_other_questions_and_an_output_folder_can_be_passed_over(tmp_path):
     path = dump(tmp_path / "q.json", rows_in("avqa"))
     write_parquet(tmp_path / "out/q.parquet", rows_in("avqa"))
-    data = DataSet([path, tmp_path], reading_of(), questions_in=path, leave_out=tmp_path / "out")
+    (mark := tmp_path / "out/scores.journal").touch()
+    data = DataSet([path, tmp_path], reading_of(), questions_in=path)
     assert (len(data.questions), data.has_other_questions) == (1, False)
+    mark.unlink()
     data = DataSet([path, tmp_path], reading_of(), questions_in=path)
     assert (len(data.questions), data.has_other_questions) == (1, True)
 

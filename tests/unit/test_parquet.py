@@ -55,8 +55,11 @@ def test_a_missing_shard_and_a_foreign_one_are_named(tmp_path):
     (tmp_path / "test-00002-of-00004.parquet").unlink()
     assert "only 3 of the 4 shards" in stumper.check(tmp_path)["problems"][0]["reason"]
     write_parquet(tmp_path / "votes.parquet", [{"item": 1, "worker": "w", "label": "x"}])
+    assert {problem["file"] for problem in stumper.check(tmp_path)["problems"] if problem["left_out"]} == {
+        "votes.parquet"
+    }
     with pytest.raises(InputError, match=r"votes\.parquet: it is no shard of the same table"):
-        stumper.check(tmp_path)
+        parquet.columns_of(parquet.files_of(tmp_path))
     assert stumper.check(tmp_path / "votes.parquet")["kind"] == "votes"
 
 

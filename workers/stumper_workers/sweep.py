@@ -10,6 +10,8 @@ from functools import partial
 from typing import Any
 
 from django.db import close_old_connections
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.backends.signals import connection_created
 from django.db.models import Exists, OuterRef, Subquery
 from django.utils import timezone
 
@@ -111,8 +113,16 @@ def _repeat(chore: Callable[[], None], seconds: float) -> None:
         time.sleep(seconds)
 
 
+def _plan_for_cached_pages(connection: BaseDatabaseWrapper, **_: Any) -> None:
+    """What is read every second is in the cache. PostgreSQL assumes a disk, and reads small tables whole."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SET random_page_cost = 1.1")
+
+
 def run() -> None:
     """Each chore has a thread, so that training, or a slow backend, never holds up votes."""
+    connection_created.connect(_plan_for_cached_pages)
     chores: list[tuple[Callable[[], None], float]] = [
         (sweep_people, 1),
         (sweep_rounds, 1),

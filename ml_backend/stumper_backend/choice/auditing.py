@@ -16,8 +16,8 @@ from stumper._kinds.clips.media.excerpt import Excerpt
 from stumper._kinds.clips.rules.masks import NOTHING
 from stumper._kinds.clips.rules.shortcuts import overlaps
 from stumper._kinds.modality.audit.benchmark import Benchmark, Sources, fingerprint
-from stumper._kinds.modality.audit.results import Audited, Limits, Outcome, Scores
-from stumper_backend.choice.interface import BATCH_SIZE, ChoiceModel
+from stumper._kinds.modality.audit.results import ONE_FRAME, Audited, Limits, Outcome, Scores
+from stumper_backend.choice.interface import BATCH_SIZE, DECLINED_UNDER, ChoiceModel
 from stumper_backend.choice.loading import load
 from stumper_backend.choice.question import Question, cut, modalities_of
 
@@ -137,7 +137,9 @@ def score(model: ChoiceModel, questions: Sequence[Question]) -> list[Scores]:
     return [
         Scores(
             probabilities=by_mask[at],
-            one_frame=one_frame[at] if one_frame else None,
+            one_frame=one_frame[at][0] if one_frame else None,
+            declined=encoded[at].notes.get(DECLINED_UNDER, [])
+            + ([ONE_FRAME] if one_frame and one_frame[at][1] else []),
             blind=_rounded(model.in_every_order(question, by_mask[at][NOTHING])),
             subtitle_overlaps=overlaps(question.options, question.subtitles) if question.subtitles else None,
             omitted=encoded[at].omitted,
@@ -146,12 +148,19 @@ def score(model: ChoiceModel, questions: Sequence[Question]) -> list[Scores]:
     ]
 
 
-def _with_one_frame(model: ChoiceModel, questions: Sequence[Question]) -> list[list[float]] | None:
+def _with_one_frame(
+    model: ChoiceModel, questions: Sequence[Question]
+) -> list[tuple[list[float], bool]] | None:
+    """Each question's probabilities, and whether the model declined it."""
     if not (frames := questions[0].frames):
         return None
     middle = [frames[len(frames) // 2]]
     encoded = model.span([Question(question.text, question.options, middle) for question in questions])
-    return [_rounded(shares) for [shares] in model.score_all(encoded, [frozenset(["image"])], None)]
+    scores = model.score_all(encoded, [frozenset(["image"])], None)
+    return [
+        (_rounded(shares), bool(one.notes.get(DECLINED_UNDER)))
+        for [shares], one in zip(scores, encoded, strict=True)
+    ]
 
 
 def _rounded(shares: list[float]) -> list[float]:

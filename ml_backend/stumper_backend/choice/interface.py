@@ -18,6 +18,8 @@ Notes = dict[str, Any]
 OMITTED = "omitted"
 # By the name of each mask.
 Probabilities = dict[str, list[float]]
+# The key of the notes that lists the masks under which it mostly chose no option.
+DECLINED_UNDER = "declined"
 # Called with the count done and the total.
 Progress = Callable[[int, int], None]
 

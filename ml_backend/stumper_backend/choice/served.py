@@ -22,9 +22,9 @@ from stumper._core.models import require_extra
 from stumper._kinds.clips.masking import Recipe
 from stumper._kinds.clips.media.strip import film_strip
 from stumper._kinds.clips.rules import choosing, passages
-from stumper._kinds.clips.rules.masks import Mask
+from stumper._kinds.clips.rules.masks import Mask, name_of
 from stumper_backend.choice import hearing
-from stumper_backend.choice.interface import OMITTED, ChoiceModel, Encoded, Notes
+from stumper_backend.choice.interface import DECLINED_UNDER, OMITTED, ChoiceModel, Encoded, Notes
 from stumper_backend.choice.question import AUDIO_RATE, Question
 from stumper_backend.served import sight
 from stumper_backend.served.asking import PATIENT_SECONDS, data_url, threads_of
@@ -115,16 +115,19 @@ class ServedChoice(ChoiceModel):
         shown, threads = self._shown(question, encoded.notes), threads_of(self._chat.model)
         scoring = [threads.submit(self._shares, question, shown.only(mask), omitted) for mask in masks]
         try:
-            return [shares.result() for shares in scoring]
+            scored = [shares.result() for shares in scoring]
         except Exception:
             # Those in flight are paid for, and must be counted.
             wait([shares for shares in scoring if not shares.cancel()])
             raise
+        declined = [name_of(mask) for mask, (_, share) in zip(masks, scored, strict=True) if share >= 0.5]
+        encoded.notes[DECLINED_UNDER] = declined
+        return [shares for shares, _ in scored]
 
     def in_every_order(self, question: Question, in_one_order: list[float]) -> list[float]:
         # Votes have been through them already.
         return (
-            self._shares(question, _Shown({}, {}), {}, every_order=True)
+            self._shares(question, _Shown({}, {}), {}, every_order=True)[0]
             if self._top_logprobs
             else in_one_order
         )
@@ -145,14 +148,18 @@ class ServedChoice(ChoiceModel):
 
     def _shares(
         self, question: Question, shown: _Shown, omitted: dict[str, str], every_order: bool = False
-    ) -> list[float]:
-        """All masks take the same orders, so that a liking for one place is no difference between them."""
+    ) -> tuple[list[float], float]:
+        """Also gives the share of its calls in which it chose no option.
+
+        All masks take the same orders, so that a liking for one place is no difference between them.
+        """
+        declined = 0
         count, orders, by_order = len(question.options), choosing.orders(question.text, question.options), []
         for order in orders:
             options = [question.options[index] for index in order]
             reply = self._ask(question, options, shown, omitted)
             if (place := choosing.chosen(without_reasoning(reply.text), options)) is None:
-                omitted["question"] = _DECLINED
+                omitted["question"], declined = _DECLINED, declined + 1
                 by_order.append([1 / count] * count)
             elif shares := choosing.shares_of(reply.tokens, place, count):
                 by_order.append(shares)
@@ -160,7 +167,7 @@ class ServedChoice(ChoiceModel):
                     break
             else:
                 by_order.append([float(other == place) for other in range(count)])
-        return choosing.mean_over(by_order, orders[: len(by_order)])
+        return choosing.mean_over(by_order, orders[: len(by_order)]), declined / len(by_order)
 
     def _ask(self, question: Question, options: list[str], shown: _Shown, omitted: dict[str, str]) -> Reply:
         query, parts = " ".join([question.text, *question.options]), [*chain(*shown.parts.values())]

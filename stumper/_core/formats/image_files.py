@@ -25,6 +25,8 @@ SUFFIXES = {
     ".gif",
     ".bmp",
 }
+# A folder with this file is an audit's, whose tables would pass for questions.
+AUDIT_MARK = "scores.journal"
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
 Found = TypeVar("Found")
 
@@ -32,7 +34,7 @@ Found = TypeVar("Found")
 def list_files(
     root: Path, choose: Callable[[list[str]], list[str]] = list
 ) -> tuple[list[Path], dict[Path, str]]:
-    """The files, and what could not be listed. Hidden files and system clutter are passed over."""
+    """The files, and what could not be listed. Hidden files, system clutter and audits are passed over."""
     if root.is_file():
         return [root], {}
     if not root.is_dir():
@@ -46,7 +48,7 @@ def list_files(
         unreadable[Path(error.filename)] = str(error.strerror)
 
     for folder, folders, names in os.walk(root, onerror=note):
-        folders[:] = wanted(folders)
+        folders[:] = [name for name in wanted(folders) if not os.path.exists(f"{folder}/{name}/{AUDIT_MARK}")]  # noqa: PTH110
         files += [Path(folder, name) for name in choose(wanted(names))]
         links = (Path(folder, name) for name in folders if Path(folder, name).is_symlink())
         unreadable.update(dict.fromkeys(links, "a link to a folder is not followed; add that folder itself"))

@@ -36,11 +36,19 @@ def write_subset(source: Path, keep: Collection[int], target_stem: Path) -> Path
         elif suffix == ".xlsx":
             _write_workbook(source, kept, target)
         else:
-            data = (_json if suffix in tables.JSON_SUFFIXES else _separated)(source, kept).encode()
+            is_json = suffix in tables.JSON_SUFFIXES
+            text = (_json if is_json else _separated)(source, kept)
+            data = text.encode("utf-8" if is_json or zipped or _is_plain_utf8(source) else "utf-8-sig")
             write_bytes(target, gzip.compress(data) if zipped else data)
     except OSError as error:
         raise InputError(f"{target}: {error.strerror}") from None
     return target
+
+
+def _is_plain_utf8(source: Path) -> bool:
+    """Any other table may be Excel's, which takes UTF-8 without a mark for the local code page."""
+    text = source.read_bytes().decode(errors="replace")
+    return not text.startswith("\ufeff") and "\ufffd" not in text
 
 
 def _json(source: Path, keep: set[int]) -> str:

@@ -122,7 +122,8 @@ def _find_header(rows: Iterator[Numbered], lacks: Lacks) -> list[str]:
             seen.append([column_name(cell) for cell in cells])
             if not lacks(seen[-1]):
                 break
-    return min(seen, key=lambda names: len(lacks(names)), default=[])
+    # A title fills fewer cells than a header does.
+    return min(seen, key=lambda names: (len(lacks(names)), sum(map(bool, names)) < 2), default=[])
 
 
 def _twice(names: Iterable[str]) -> str:

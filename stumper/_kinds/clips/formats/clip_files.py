@@ -1,8 +1,8 @@
 """A user's clips on disk, and the names by which a question refers to them."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from stumper._core.errors import InputError
@@ -78,6 +78,18 @@ class ClipFiles:
     def has(self, clip: str) -> bool:
         return any(self._candidates(clip, kind, has_namesake=False) for kind in USED_FOR)
 
+    def lacking(self, clips: Collection[str], kinds: Sequence[SourceKind]) -> dict[str, str]:
+        """The clips that have no file of those kinds, or several to choose from, each with the cause."""
+        last_parts, causes = Counter(clip.rpartition("/")[2] for clip in clips), {}
+        for clip in clips:
+            has_namesake = last_parts[clip.rpartition("/")[2]] > 1
+            counts = (len(self._candidates(clip, kind, has_namesake)) for kind in kinds)
+            if not (count := next(filter(None, counts), 0)):
+                causes[clip] = f"no {kinds[0]} file is found"
+            elif count > 1:
+                causes[clip] = "several files fit, of which --media could choose one,"
+        return causes
+
     def by_pattern(self, clip: str, kind: SourceKind) -> Path | None:
         return _only(kind, self._matching(self._patterns, clip, kind))
 
@@ -134,9 +146,17 @@ class ClipFiles:
         return [file for file in files if not with_suffix or file.suffix.lower() == path.suffix.lower()]
 
 
+def notes_on_lacking(causes: Mapping[str, str], clips: int) -> list[str]:
+    firsts = {cause: clip for clip, cause in reversed(list(causes.items()))}
+    counts = Counter(causes.values())
+    return [f"{cause} for {counts[cause]} of its {clips} clips, such as {firsts[cause]}" for cause in counts]
+
+
 def _only(kind: SourceKind, paths: list[Path]) -> Path | None:
     if len(paths) > 1:
-        raise InputError(f"its {kind} could be {' or '.join(map(str, paths[:3]))}; add only one of them")
+        raise InputError(
+            f"its {kind} could be {' or '.join(map(str, paths[:3]))}; keep one, or say which with --media"
+        )
     return paths[0] if paths else None
 
 

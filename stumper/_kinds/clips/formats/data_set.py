@@ -28,9 +28,8 @@ class DataSet:
         with_questions: bool = True,
         *,
         questions_in: Path | None = None,
-        leave_out: Path | None = None,
     ) -> None:
-        """`questions_in` is the one root whose questions count. `leave_out` is a folder to pass over."""
+        """`questions_in` is the one root whose questions count."""
         self._reading = reading
         self.questions: list[tuple[str, video_qa.Questions]] = []
         # By clip: those that a table holds, and the files that a table names.
@@ -47,7 +46,7 @@ class DataSet:
         asked = []
         # Whether there are tables of questions that were not asked for.
         self.has_other_questions = False
-        for path, name, root in self._tables_among(roots, leave_out):
+        for path, name, root in self._tables_among(roots):
             if table := self._read(path, name, is_named=not root.is_dir()):
                 if with_questions and questions_in in (None, root):
                     asked.append((path, name, table))
@@ -114,10 +113,14 @@ class DataSet:
         named = self.subtitle_files.get(clip)
         path = self.files.by_pattern(clip, "subtitles") or (named and self.files.named(named.name))
         if not (path := path or self.files.find(clip, "subtitles", has_namesake)):
+            if named:
+                reason = "the file that the table names was not found; is it in a folder that was given?"
+                self.report_clip(clip, "subtitles", Problem(None, f"{named.name}: {reason}"))
             return self.subtitles.get(clip)
         # Subtitles that someone has converted to another format may have been shifted already.
         is_as_published = named and suffix_of(path) == suffix_of(Path(named.name))
-        said = subtitles.read_subtitles(path, named.offset if named and is_as_published else 0)
+        part = (named.offset, named.length) if named and is_as_published else ()
+        said = subtitles.read_subtitles(path, *part)
         self.report(path.name, said.problems)
         return said
 
@@ -128,11 +131,11 @@ class DataSet:
         self.report(f"the {kind} of {clip}", [problem])
         self.clip_problems.append(self.problems[-1])
 
-    def _tables_among(self, roots: list[Path], leave_out: Path | None) -> Iterator[tuple[Path, str, Path]]:
+    def _tables_among(self, roots: list[Path]) -> Iterator[tuple[Path, str, Path]]:
         """Each with its shown name and its root. Clips' files are put aside."""
         listed: dict[Path, tuple[Path, Path]] = {}
         for root in roots:
-            for path in self._files_in(root, leave_out):
+            for path in self._files_in(root):
                 listed.setdefault(path.absolute(), (path, root))
         sets = parquet.as_sets(filter(parquet.is_parquet, listed))
         seen = set()
@@ -145,16 +148,13 @@ class DataSet:
                 table = path.with_name(whole.name)
                 yield table, shown_name(table, root if root.is_dir() else table), root
 
-    def _files_in(self, root: Path, leave_out: Path | None) -> list[Path]:
+    def _files_in(self, root: Path) -> list[Path]:
         if parquet.is_set(root):
             return parquet.files_of(root)
         paths, unlisted = list_files(root, all_but_further_frames)
         for path, reason in unlisted.items():
             self.report(shown_name(path, root), [Problem(None, reason)])
-        if leave_out is None or root.resolve() not in leave_out.resolve().parents:
-            return paths
-        inside = root / leave_out.resolve().relative_to(root.resolve())
-        return [path for path in paths if not path.is_relative_to(inside)]
+        return paths
 
     def _read(self, path: Path, name: str, is_named: bool) -> tables.Table | None:
         """Returns a table of questions, and takes in any other."""

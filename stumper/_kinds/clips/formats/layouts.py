@@ -65,6 +65,7 @@ LAYOUTS = (
             "answer": "correct_choice",
             "subtitles": "subtitle_path",
             "subtitle_offset": "starting_timestamp_for_subtitles",
+            "subtitle_length": "duration",
         },
         padding="N/A",
         media=("{clip}_en.json",),

@@ -29,6 +29,8 @@ class Roles:
     answer: str
     subtitles: str
     subtitle_offset: str
+    # It stays among the others too.
+    subtitle_length: str
     # Those that the user has named as `start` and `end`.
     span: dict[str, str]
     others: list[str]
@@ -77,7 +79,8 @@ def roles_of(table: Table, named: Mapping[str, str], has_files: HasFiles) -> Rol
     timed = [name for name in columns if name in spans.COLUMNS or (name in others and layout is OWN)]
     if doubt := spans.doubt([*timed, *span]):
         notes.append(doubt)
-    return Roles(layout, id, clip, question, options, answer, subtitles, offset, span, others, notes)
+    length = known.get("subtitle_length", "")
+    return Roles(layout, id, clip, question, options, answer, subtitles, offset, length, span, others, notes)
 
 
 def _present(by_role: Mapping[str, str], columns: Collection[str]) -> dict[str, str]:

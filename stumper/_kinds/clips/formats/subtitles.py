@@ -52,26 +52,29 @@ class NamedFile(NamedTuple):
 
     name: str
     offset: float
+    # That of the clip, or 0 if it is not known.
+    length: float = 0
 
     def as_columns(self) -> dict[str, str]:
         """A study keeps these with the clip, so that its files can be added later without the table."""
         return {
             "subtitle_path": self.name,
             "subtitle_offset": text_of(float(self.offset)) if self.offset else "",
+            "subtitle_length": text_of(float(self.length)) if self.length else "",
         }
 
     @classmethod
     def in_columns(cls, columns: Mapping[str, str]) -> "NamedFile | None":
         if not _FILE_NAME.fullmatch(name := columns.get("subtitle_path", "")):
             return None
-        return cls(name, _offset(columns.get("subtitle_offset")))
+        return cls(name, _offset(columns.get("subtitle_offset")), _offset(columns.get("subtitle_length")))
 
 
 # What a table of questions gives for a clip.
 Given = Subtitles | NamedFile
 
 
-def given_in(cell: object, offset: object) -> Given | None:
+def given_in(cell: object, offset: object, length: object = None) -> Given | None:
     """A cell may name a file, or hold the subtitles: as SRT, as JSON cues, or as lines with no times."""
     if isinstance(cell, list) and all(isinstance(cue, dict) for cue in cell):
         said = _from_cues(enumerate(cell, 1))
@@ -79,7 +82,7 @@ def given_in(cell: object, offset: object) -> Given | None:
         parts = cell if isinstance(cell, list) else [cell]
         text = "\n".join(part if isinstance(part, str) else text_of(part) for part in parts).strip()
         if _FILE_NAME.fullmatch(text):
-            return NamedFile(clean(text), _offset(offset))
+            return NamedFile(clean(text), _offset(offset), _offset(length))
         said = _from_text(text := re.sub(r"\r\n?", "\n", text))
         if not said.cues and not said.problems:
             # CinePile starts each line with this tag.
@@ -91,14 +94,22 @@ def given_in(cell: object, offset: object) -> Given | None:
     return _shifted(said, _offset(offset))
 
 
+def in_span(subtitles: Subtitles, start: float, end: float) -> list[Line]:
+    """Lines with no times take those of their question's span."""
+    return [
+        line.model_copy(update={"start": start, "end": end}) if line.end == _OPEN_END else line
+        for line in subtitles.lines
+    ]
+
+
 def _offset(cell: object) -> float:
     text = text_of(cell)
     seconds = seconds_of(text.removeprefix("-")) or 0
     return -seconds if text.startswith("-") else seconds
 
 
-def read_subtitles(path: Path, offset: float = 0) -> Subtitles:
-    """With times that count from `offset`."""
+def read_subtitles(path: Path, offset: float = 0, length: float = 0) -> Subtitles:
+    """With times that count from `offset`, and for `length` seconds if that is given."""
     if suffix_of(path) == ".json":
         table = read_table(path, _cues_lack)
         subtitles = _from_cues(table.rows)
@@ -109,21 +120,21 @@ def read_subtitles(path: Path, offset: float = 0) -> Subtitles:
             raise InputError(f"{path}: not SRT or VTT, since no line is like 00:00:01,000 --> 00:00:02,000")
     if not subtitles.cues and not subtitles.problems:
         subtitles.problems.append(Problem(None, "the file has no cues", left_out=False))
-    return _shifted(subtitles, offset)
+    return _shifted(subtitles, offset, length)
 
 
-def _shifted(subtitles: Subtitles, offset: float) -> Subtitles:
-    """What is said before the clip starts is left out."""
+def _shifted(subtitles: Subtitles, offset: float, length: float = 0) -> Subtitles:
+    """What is said before the clip starts, or after it ends, is left out."""
 
     def moved(seconds: float) -> float:
         return seconds if seconds == _OPEN_END else min(max(0, round(seconds - offset, 3)), _OPEN_END)
 
-    if not offset:
+    if not offset and not length:
         return subtitles
     lines = [
         line.model_copy(update={"start": moved(line.start), "end": moved(line.end)})
         for line in subtitles.lines
-        if line.overlaps(offset, None)
+        if line.overlaps(offset, offset + length if length else None)
     ]
     return Subtitles(subtitles.cues, lines, subtitles.problems)
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,7 +20,7 @@ from stumper._kinds.clips.formats.clip_files import clip_name
 from stumper._kinds.clips.formats.reading import Reading
 from stumper._kinds.clips.formats.roles import HasFiles, Roles, roles_of
 from stumper._kinds.clips.formats.roles import lacks as roles_lacking
-from stumper._kinds.clips.formats.subtitles import Given, given_in
+from stumper._kinds.clips.formats.subtitles import Given, Subtitles, given_in, in_span
 from stumper._kinds.clips.instances import InstanceRow
 from stumper._kinds.clips.results import FirstQuestion
 from stumper._kinds.clips.rules.solvable import same_options
@@ -184,20 +185,40 @@ def _other(value: object) -> str:
 
 
 def _note_subtitles(questions: Questions, table: Table, roles: Roles) -> None:
-    earlier: dict[str, tuple[object, object]] = {}
+    by_clip: dict[str, dict[int, Given]] = defaultdict(dict)
+    # A clip's questions repeat its subtitles, which may be long.
+    read: dict[str, Given | None] = {}
     for number, row in table.rows:
-        cells = row.get(roles.subtitles), row.get(roles.subtitle_offset)
-        if (
-            number not in questions.rows
-            or not cells[0]
-            or earlier.get(clip := questions.rows[number].clip) == cells
-        ):
+        cells = [row.get(name) for name in (roles.subtitles, roles.subtitle_offset, roles.subtitle_length)]
+        if number not in questions.rows or not cells[0]:
             continue
         try:
-            if (given := given_in(*cells)) is None:
-                continue
-            if questions.subtitles.setdefault(clip, given) != given:
-                raise InputError("an earlier row gives the clip other ones")
-            earlier[clip] = cells
+            if (key := repr(cells)) not in read:
+                read[key] = given_in(*cells)
+            if given := read[key]:
+                by_clip[questions.rows[number].clip][number] = given
         except InputError as error:
             questions.problems.append(Problem(number, f"its subtitles are not used: {error}", left_out=False))
+    for clip, by_row in by_clip.items():
+        if joined := _joined([(questions.rows[number], given) for number, given in by_row.items()]):
+            questions.subtitles[clip] = joined
+        else:
+            reason = f"the subtitles of {clip} are not used, since its rows give different ones for one span"
+            questions.problems.append(Problem(min(by_row), reason, left_out=False))
+
+
+def _joined(by_row: list[tuple[InstanceRow, Given]]) -> Given | None:
+    """A clip has one set of subtitles, but each span of it may bring its own part."""
+    if all(given == by_row[0][1] for _, given in by_row):
+        return by_row[0][1]
+    by_span: dict[tuple[float, float], Subtitles] = {}
+    for row, given in by_row:
+        if not (
+            row.end
+            and isinstance(given, Subtitles)
+            and by_span.setdefault((row.start, row.end), given) == given
+        ):
+            return None
+    lines = (line for span, said in by_span.items() for line in in_span(said, *span))
+    distinct = list({line.model_dump_json(): line for line in lines}.values())
+    return Subtitles(len(distinct), distinct)

@@ -1,6 +1,7 @@
 """A question's time span in a clip's files. People and models get their modalities from here alike."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from PIL import Image
 
 from stumper._core.errors import InputError
 from stumper._kinds.clips.instances import Line, SourceKind, StoredLines
+from stumper._kinds.clips.media.container import opened
 from stumper._kinds.clips.media.frames import frames_of_folder, frames_of_video, playing_folder, playing_video
 from stumper._kinds.clips.media.sound import RATE, Sound, mono_samples_of, samples_of, sound_of
 from stumper._kinds.clips.media.video import FRAME_RATE, Video, video_of
@@ -45,9 +47,16 @@ class Excerpt:
 
     def lines(self) -> list[Line]:
         lines = StoredLines.model_validate_json(self._source("subtitles").read_bytes()).lines
-        if not (said := [line for line in lines if line.overlaps(self.start, self.end)]):
+        end = self.end or self._length()
+        if not (said := [line for line in lines if line.overlaps(self.start, end)]):
             raise InputError("no subtitle line is in the time span")
         return sorted(said, key=lambda line: line.start)
+
+    def _length(self) -> float | None:
+        """Subtitles may be those of a longer video."""
+        with suppress(InputError), opened(self._source("video", "audio")) as file:
+            return file.length or None
+        return None
 
     def _source(self, *kinds: SourceKind) -> Path:
         for kind in kinds:

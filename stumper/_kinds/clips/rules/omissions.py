@@ -32,7 +32,9 @@ def sentence(omission: Omission) -> str:
     ids, part = omission["ids"], omission["part"]
     named = ", ".join(ids[:_NAMED]) + (" and others" if ids[_NAMED:] else "")
     count = "1 question" if len(ids) == 1 else f"{len(ids):,} questions"
-    what = "For" if part == "question" else f"The model did not get all the {_NOUNS.get(part, part)} of"
+    what = (
+        "For" if part == "question" else f"The model lacked some or all of the {_NOUNS.get(part, part)} for"
+    )
     return f"{what} {count} ({named}): {omission['reason']}."
 
 

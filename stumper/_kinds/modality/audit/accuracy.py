@@ -9,7 +9,7 @@ from stumper._kinds.clips.rules import by_clip
 from stumper._kinds.clips.rules.masks import NOTHING, name_of
 from stumper._kinds.clips.rules.modalities import VERBS
 from stumper._kinds.modality.audit import answers
-from stumper._kinds.modality.audit.results import EVERYTHING, ONE_FRAME, Audited
+from stumper._kinds.modality.audit.results import EVERYTHING, ONE_FRAME, Audited, Scores
 from stumper._output.report.tables import ReportTable, Row
 
 TITLES = {
@@ -20,6 +20,7 @@ TITLES = {
     "audio": "the sound",
     EVERYTHING: "everything",
 }
+_MOST_DECLINED = 0.1
 _ALL_BUT = "all but "
 
 
@@ -30,19 +31,42 @@ class _Contrast(NamedTuple):
     meaning: str
 
 
-def right(question: Audited, shown: str) -> float | None:
-    """Nothing if the question lacks what is to be shown. A tie shares the point."""
-    scores, has = question.scores, question.scores.modalities
+def _view(scores: Scores, shown: str) -> str | None:
+    """The name of its mask, or ONE_FRAME. Nothing if the question lacks what is to be shown."""
+    has = scores.modalities
     if shown == ONE_FRAME:
-        shares = scores.one_frame
-    elif shown == EVERYTHING:
-        shares = scores.probabilities[name_of(has)] if has else None
-    elif shown.startswith(_ALL_BUT):
+        return shown if scores.one_frame else None
+    if shown == EVERYTHING or shown.startswith(_ALL_BUT):
+        # With a damaged video, the rest is not everything.
+        if not has or ("image" in scores.omitted and "image" not in has):
+            return None
         rest = has - {shown.removeprefix(_ALL_BUT)}
-        shares = scores.probabilities[name_of(rest)] if rest and rest != has else None
-    else:
-        shares = scores.probabilities.get(shown)
-    return answers.guess(question.row, shares).right if shares else None
+        return name_of(rest) if shown == EVERYTHING or (rest and rest != has) else None
+    return shown if shown in scores.probabilities else None
+
+
+def right(question: Audited, shown: str) -> float | None:
+    """A tie shares the point."""
+    if (view := _view(question.scores, shown)) is None:
+        return None
+    shares = question.scores.one_frame if view == ONE_FRAME else question.scores.probabilities[view]
+    return answers.guess(question.row, shares or []).right
+
+
+def _declined(questions: Sequence[Audited], shown: str) -> float:
+    """The share of the questions on which the model would not choose."""
+    views = [(view, one.scores) for one in questions if (view := _view(one.scores, shown))]
+    return fmean(view in scores.declined for view, scores in views) if views else 0
+
+
+def on_declining(questions: Sequence[Audited]) -> list[str]:
+    return [
+        f"With {title}, the model would not choose on {share:.0%} of the questions. That counts as guessing, "
+        "so the figure is too low, and no conclusion rests on it."
+        + (" Questions that give themselves away may be missed." if shown == NOTHING else "")
+        for shown, title in TITLES.items()
+        if (share := _declined(questions, shown)) > _MOST_DECLINED
+    ]
 
 
 def _rows(questions: Sequence[Audited]) -> Iterator[Row]:
@@ -96,7 +120,7 @@ def contrasts(questions: Sequence[Audited], seed: int) -> ReportTable:
             for clip, first, second in pairs
             if first is not None and second is not None
         ]
-        if gains:
+        if gains and max(_declined(questions, side) for side in (shown, against)) <= _MOST_DECLINED:
             rows.append(
                 {
                     "shown": TITLES[shown],

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,52 +12,84 @@ from stumper._core.errors import InputError
 from stumper._core.formats import parquet
 from stumper._core.formats.problems import ListedProblem, Problem
 from stumper._core.rules.sampling import lot
+from stumper._kinds.clips.formats.clip_files import notes_on_lacking
 from stumper._kinds.clips.formats.data_set import DataSet
 from stumper._kinds.clips.formats.reading import Reading
+from stumper._kinds.clips.formats.video_qa import Questions
 from stumper._kinds.clips.instances import InstanceRow, SourceKind
+from stumper._kinds.clips.rules.modalities import Modality
 
 _MOST_VALUES, _LONGEST_VALUE = 40, 100
 # With more clips than this, a column with a value for each clip names them, and is no category.
 _FEW_CLIPS = 5
 _END_BYTES = 2**20
+_NEEDED_FOR: dict[str, list[SourceKind]] = {"image": ["video", "frames"], "audio": ["audio", "video"]}
 Sources = Mapping[SourceKind, Path]
 
 
 class Benchmark:
-    def __init__(self, questions: Path, clips: Path, out: Path, reading: Reading) -> None:
+    def __init__(self, questions: Path, clips: Path, reading: Reading) -> None:
         for path in (questions, clips):
             if not (path.exists() or parquet.is_set(path)):
                 raise InputError(f"{path}: no such file or folder")
         self.source, self.clips, self.reading = questions, clips, reading
-        self._data = DataSet([questions, clips], reading, questions_in=questions, leave_out=out)
+        self._data = DataSet([questions, clips], reading, questions_in=questions)
         self.tables = self._data.questions
         self.rows: dict[str, InstanceRow] = {}
         self._files: dict[str, str] = {}
         for file, table in self.tables:
-            for number, row in list(table.rows.items()):
-                if (first := self._files.setdefault(row.id, file)) != file:
-                    self._data.report(file, [Problem(number, f"its id, {row.id}, is also one in {first}")])
-                    del table.rows[number]
-                elif row.answer is not None:
-                    self.rows[row.id] = row
+            self._take(file, table)
         if not self.rows:
-            cause = next((f" ({problem['reason']})" for problem in self._data.problems), "")
-            raise InputError(f"{questions}: it holds no usable question with a gold answer{cause}")
+            causes = (problem.reason for _, table in self.tables for problem in table.problems)
+            cause = next(causes, "the questions come first, and the clips second")
+            raise InputError(f"{questions}: it holds no usable question with a gold answer ({cause})")
+
+    def _take(self, file: str, table: Questions) -> None:
+        """A download may have the same questions in two formats, or once more without their answers."""
+        repeated = 0
+        for number, row in list(table.rows.items()):
+            if row.answer is None:
+                del table.rows[number]
+            elif (first := self.rows.setdefault(row.id, row)) is row:
+                self._files[row.id] = file
+            elif first.model_dump(exclude={"columns"}) == row.model_dump(exclude={"columns"}):
+                repeated += 1
+            else:
+                self._data.report(
+                    file, [Problem(number, f"its id is that of another question in {self._files[row.id]}")]
+                )
+                del table.rows[number]
+        if repeated:
+            reason = f"{repeated:,} of its questions are in an earlier file too, and count once"
+            self._data.report(file, [Problem(None, reason, left_out=False)])
+
+    @property
+    def answered_tables(self) -> list[Path]:
+        """What a study is to be given. One without answers could replace the questions of another."""
+        own = [table.path for _, table in self.tables if table.rows]
+        return [self.source] if len(own) == len(self.tables) else own
 
     @property
     def has_other_questions(self) -> bool:
         """Whether adding the folder of clips to a study would add further questions."""
-        return self._data.has_other_questions
+        return self._data.has_other_questions or self.answered_tables != [self.source]
 
-    def with_files(self) -> list[InstanceRow]:
-        found = set(filter(self._data.has_files, {row.clip for row in self.rows.values()}))
-        if not found:
+    def with_files(self, modalities: Sequence[Modality]) -> list[InstanceRow]:
+        """A clip with no picture would pass off its subtitles as everything."""
+        clips = dict.fromkeys(row.clip for row in self.rows.values())
+        if (kinds := _NEEDED_FOR.get(min(modalities, key=["image", "audio", "text"].index))) is None:
+            inline = self._data.subtitles.keys() | self._data.subtitle_files.keys()
+            lacking = self._data.files.lacking([clip for clip in clips if clip not in inline], ["subtitles"])
+        else:
+            lacking = self._data.files.lacking(clips, kinds)
+        notes = notes_on_lacking(lacking, len(clips))
+        if len(lacking) == len(clips):
             raise InputError(
-                f"{self.clips}: it has no file for any question's clip, such as "
-                f"{next(iter(self.rows.values())).clip}; say where they are with --media, or which column "
-                "names them with --column clip=NAME"
+                f"{self.clips}: {notes[0]}. Unpack any archives, say where the files are with --media or "
+                "which column names them with --column clip=NAME, or name the --modalities that there are"
             )
-        return [row for row in self.rows.values() if row.clip in found]
+        self._data.report(self.source.name, [Problem(None, note, left_out=False) for note in notes])
+        return [row for row in self.rows.values() if row.clip not in lacking]
 
     @contextmanager
     def sources(self, clip: str) -> Iterator[Sources]:

@@ -94,7 +94,7 @@ def commands(
     media = [part for pattern in reading.media for part in ("--media", pattern)]
     how = [part for pair in reading.columns.items() for part in ("--column", "=".join(pair))]
     how += ["--answers", reading.answers] if reading.answers else []
-    add = ["add", name, word(benchmark.source), *how]
+    add = ["add", name, *map(word, benchmark.answered_tables), *how]
     extend = ["extend", name, "--probabilities", word(out / PROBABILITIES)]
     # `add` would take the other questions in that folder too, and `extend` takes only its clips.
     (extend if benchmark.has_other_questions else add).extend([clips, *media])

@@ -18,14 +18,14 @@ from stumper._kinds.clips.rules.giveaways import Giveaways
 from stumper._kinds.modality.audit import accuracy, answers, handing_over, shortcuts
 from stumper._kinds.modality.audit.benchmark import Benchmark
 from stumper._kinds.modality.audit.results import Accuracy, Audited, AuditReport, AuditSummary, Outcome
-from stumper._output.console import counted
+from stumper._output.console import counted, sentences_on
 from stumper._output.report import plots
 from stumper._output.report.tables import ReportTable, Row
 from stumper._output.report.templates import template
 
 FORMAT = 1
 _MOST_ON_THE_PAGE, _FRAMES, _FRAME_SIDE = 200, 4, 200
-_FEW_CLIPS = 20
+_FEW_CLIPS, _MOST_NOTES = 20, 5
 
 
 def write_audit(out: Path, benchmark: Benchmark, recipe: Recipe, outcome: Outcome) -> AuditReport:
@@ -71,7 +71,9 @@ def write_audit(out: Path, benchmark: Benchmark, recipe: Recipe, outcome: Outcom
         "notices": [],
         "problems": benchmark.problems(),
     }
-    summary["notices"] = _notices(summary, outcome) + shortcuts.blind_spot(benchmark.rows.values())
+    summary["notices"] = (
+        _notices(summary, outcome) + _on_luck(given_away) + shortcuts.blind_spot(benchmark.rows.values())
+    )
     study = handing_over.write_study(out, benchmark, audited, recipe)
     files = {f"tables/{name}.csv": table.as_csv() for name, table in tables.items()}
     files["tables/omitted.csv"] = as_csv(["id", "part", "reason"], omissions.rows(omitted))
@@ -132,9 +134,15 @@ def _notices(summary: AuditSummary, outcome: Outcome) -> list[str]:
             "With everything shown, the model is not clearly better than chance, so the audit draws no "
             "conclusion on modalities. Try a stronger model, or more questions."
         )
+    said += accuracy.on_declining(outcome.audited)
+    said += [
+        f"Of {problem.get('file')}: {problem['reason']}."
+        for problem in summary["problems"]
+        if problem["row"] is None and not problem["left_out"]
+    ][:_MOST_NOTES]
     if outcome.without_files:
         said.append(
-            f"Not audited, since their clips have no file: {counted(outcome.without_files, 'question')}."
+            f"Not audited, since their clips were not found: {counted(outcome.without_files, 'question')}."
         )
     if summary["audited"] < summary["questions"]:
         said.append(
@@ -144,8 +152,17 @@ def _notices(summary: AuditSummary, outcome: Outcome) -> list[str]:
     if summary["clips"] < _FEW_CLIPS:
         said.append(f"On only {counted(summary['clips'], 'clip')}, few differences can be told from luck.")
     if left_out := sum(problem["left_out"] for problem in summary["problems"]):
-        said.append(f"Rows or files that could not be used: {left_out:,}. summary.json lists them.")
+        said.append(f"Rows or files that could not be used: {left_out:,}. The notes on the files name them.")
     return [*said, *outcome.remarks, *map(omissions.sentence, summary["omitted"])]
+
+
+def _on_luck(given_away: Giveaways) -> list[str]:
+    if given_away.ids or not given_away.right:
+        return []
+    return [
+        f"With no clip, the model was sure and right on {counted(given_away.right, 'question')}. Luck can "
+        "explain that, so the cleaned set keeps them."
+    ]
 
 
 def _frames(benchmark: Benchmark, question: Audited, recipe: Recipe) -> list[str]:
@@ -192,5 +209,6 @@ def _page(
         shown=shown,
         cleaned=cleaned,
         commands=commands,
+        on_files=sentences_on(summary["problems"]),
     )
     return page.encode(errors="replace")

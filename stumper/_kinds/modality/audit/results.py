@@ -25,6 +25,8 @@ class Scores(BaseModel):
     blind: list[float]
     subtitle_overlaps: list[float] | None
     omitted: dict[str, str]
+    # The masks, and ONE_FRAME, under which it mostly chose no option.
+    declined: list[str]
 
     @property
     def modalities(self) -> Mask:
