@@ -49,8 +49,8 @@ class _Sides:
     def run(self, span: Span) -> Scores:
         """What a worker does with a chunk: it cuts and encodes the span once, for all its questions."""
         excerpt, rows = span
-        on_span = {"start": excerpt.start, "end": excerpt.end, "halves": [UNTRAINED]}
-        on_span["sources"] = {kind: self._stored(path) for kind, path in excerpt.sources.items()}
+        sources = {kind: self._stored(path) for kind, path in excerpt.sources.items()}
+        on_span = {"sources": sources, "start": excerpt.start, "end": excerpt.end, "halves": [UNTRAINED]}
         questions = [
             Asked.model_validate({"id": at, "text": row.question, "options": row.options, **on_span})
             for at, row in enumerate(rows)

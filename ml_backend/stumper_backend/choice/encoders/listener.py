@@ -49,13 +49,10 @@ class Listener(Network):
         heard: Heard = self._remembered([audio], _digest, lambda _: [self._listen(audio)], at_once=1)[0]
         return heard
 
-    def transcript(self, audio: Audio) -> str:
-        return self.listen(audio).text
-
     @cached_property
     def _languages(self) -> dict[str, int]:
         """The token of each, by its code. A model for English alone has none."""
-        config = self._named(
+        config: Any = self._named(
             lambda options: transformers.GenerationConfig.from_pretrained(self._name, **options)
         )
         tokens = config.lang_to_id if getattr(config, "is_multilingual", False) else {}

@@ -1,6 +1,7 @@
 """SigLIP, which tells how well a caption describes a frame."""
 
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 
 import torch
 import transformers
@@ -22,8 +23,9 @@ class Looker(Network):
         captions = [caption for question in questions for caption in _captions(question)]
         alike = torch.stack(self._remembered(captions, str, self._describe, at_once=64)) @ seen.T
         logits = alike * network.logit_scale.float().exp() + network.logit_bias.float()
-        scores = torch.stack([logits.mean(1), logits.amax(1)], 1).cpu()
-        return [part.tolist() for part in scores.split([len(question.options) for question in questions])]
+        scores = torch.stack([logits.mean(1), logits.amax(1)], 1).tolist()
+        ends = list(accumulate(len(question.options) for question in questions))
+        return [scores[start:end] for start, end in pairwise([0, *ends])]
 
     def omitted(self, question: Question) -> list[str]:
         network, processor = self._loaded

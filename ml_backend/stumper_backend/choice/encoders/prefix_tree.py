@@ -53,7 +53,8 @@ def log_probabilities(
     tokens, depths, ends = (
         torch.tensor(part, device=device) for part in (tree.tokens, tree.depths, tree.ends)
     )
-    cache, cached, scores = DynamicCache(), tokens[:0], []
+    cache: Any = DynamicCache()
+    cached, scores = tokens[:0], []
     for new in torch.arange(len(tokens), device=device).split(_TOKENS_AT_ONCE):  # type: ignore[no-untyped-call]
         first, stop = int(new[0]), int(new[-1]) + 1
         # Finished branches are dropped, so the cache is never longer than one prompt.
