@@ -4,4 +4,4 @@ DEFAULT_POOL = (BLIP, SMOLVLM)
 SIGLIP = "google/siglip-base-patch16-224"
 FLAN_T5 = "google/flan-t5-base"
 WHISPER = "openai/whisper-base"
-JOINT = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
+JOINT = SMOLVLM

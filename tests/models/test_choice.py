@@ -116,7 +116,7 @@ def test_the_joint_model_resumes_to_the_same_weights(tiny_smolvlm, asked, tmp_pa
 
 
 @pytest.mark.release
-def test_the_real_joint_model_looks_and_reads(asked):
+def test_the_real_joint_model_looks_and_reads(smolvlm, asked):
     model = load(recipe(model="joint", modalities=["image", "text"]))
     for (row, question), name in ((asked[0], "image"), (asked[2], "text")):
         blind, found = model.score(encoded(model, question), [frozenset(), frozenset([name])], None)
