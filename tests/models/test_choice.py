@@ -238,3 +238,13 @@ def test_each_epoch_goes_on_from_the_last_and_raises_the_gold_probability(traine
     for each in weights:
         gold.append(np.mean([model.score(one, MASKS, each) for one, _ in examples[:2]], axis=(0, 1))[1])
     assert gold[0] < gold[1] < gold[2]
+
+
+@pytest.mark.parametrize(("device", "name"), [("cpu", "fusion"), ("mps", "fusion"), ("cuda", "joint")])
+def test_the_default_suits_the_device_and_a_run_keeps_its_own(monkeypatch, device, name):
+    monkeypatch.setattr("stumper_backend.models.device.choose_device", lambda wanted: torch.device(device))
+    assert type(load(recipe())).__name__.lower() == name
+    assert isinstance(load(recipe().pinned_to("joint some/model@1, scoring 2")), joint.Joint)
+    assert recipe().gives_the_scores_of(recipe(model=name))
+    assert not recipe(model="fusion").gives_the_scores_of(recipe(model="joint"))
+    assert not recipe(language="de").gives_the_scores_of(recipe())

@@ -60,7 +60,7 @@ def test_the_local_model_audits_real_clips(reference, tmp_path):
 
 
 @pytest.mark.release
-def test_transformers_serve_sees_and_reads_and_gets_a_transcript(
+def test_transformers_serve_gets_frames_and_a_transcript_and_votes(
     transformers_serve, small_encoders, tmp_path
 ):
     options = {"model": transformers_serve, "frames": 1, "sample": 1, "encoders": small_encoders}
@@ -70,4 +70,6 @@ def test_transformers_serve_sees_and_reads_and_gets_a_transcript(
     said = " ".join(found["notices"])
     assert "did not show that it hears" in said
     assert "gives no log-probabilities" in said
-    assert read_probabilities(tmp_path / "probabilities.jsonl").table.max() > 0.5
+    # Each reply was read as a choice, and half of the calls had a frame of 64 tokens.
+    assert found["omitted"] == []
+    assert found["usage"]["input_tokens"] > 25 * 64 + 45 * 50

@@ -22,6 +22,9 @@ def load(recipe: Recipe, device_name: str | None = None, meter: Meter | None = N
     from stumper_backend.models.device import choose_device
 
     device, name = choose_device(wanted_device(device_name)), recipe.model
-    if name in (AUTO, "fusion"):
+    if name == AUTO:
+        # Only `joint` can join two modalities, and it is too slow without a GPU.
+        name = "joint" if device.type == "cuda" else "fusion"
+    if name == "fusion":
         return Fusion(recipe, device)
     return Joint(recipe, device) if name == "joint" else OwnMaskedModel(name, device)

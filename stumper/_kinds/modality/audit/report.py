@@ -124,8 +124,8 @@ def _listed(questions: Sequence[Audited]) -> ReportTable:
 
 def _notices(summary: AuditSummary, outcome: Outcome) -> list[str]:
     said = [
-        f"These are a model's findings, and not people's: those of {outcome.model}. People, or another "
-        "model, may solve what it fails, and fail what it solves."
+        "These are a model's findings, and not people's. People, or another model, may solve what it fails, "
+        f"and fail what it solves. The model: {outcome.model}."
     ]
     if outcome.unfinished:
         said.append(f"The audit is unfinished: {outcome.unfinished}. Finish it before people check it.")
@@ -194,9 +194,10 @@ def _page(
     for row in rows["by_category"] + [row for row in rows["shortcuts"] if row["column"]]:
         categories[row["column"]][row["value"]][row.get("shown") or row["name"]] = row
     titles = {row["shown"]: accuracy.TITLES[row["shown"]].removeprefix("the ") for row in rows["accuracy"]}
+    by_label = {titles[row["shown"]].replace(" ", "\n"): row for row in rows["accuracy"]}
     series = {
-        "The model": {titles[row["shown"]]: row["accuracy"] for row in rows["accuracy"]},
-        "Guessing": {titles[row["shown"]]: Estimate(100 * row["chance"]) for row in rows["accuracy"]},
+        "The model": {label: row["accuracy"] for label, row in by_label.items()},
+        "Guessing": {label: Estimate(100 * row["chance"]) for label, row in by_label.items()},
     }
     page = template("stumper._kinds.modality.audit", "audit.html").render(
         **summary,
