@@ -1,6 +1,5 @@
 """The networks behind the masked models."""
 
-import shutil
 import subprocess
 
 import numpy as np
@@ -94,7 +93,6 @@ def test_a_transcript_that_loops_is_told_from_speech():
     assert not listener._loops([*range(20)] * 5)
 
 
-@pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
 def test_another_language_is_detected_or_set_and_translated(whisper, small_encoders, tmp_path):
     said = (
         "Ich habe heute keine Zeit, weil ich arbeiten muss. "
