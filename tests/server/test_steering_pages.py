@@ -154,7 +154,7 @@ def test_a_manager_takes_a_rehearsal_from_empty_to_exported(server, new_study, v
 
 
 def test_a_manager_adds_limits_pages_corrects_withdraws_and_deletes(server, new_study, visit, tmp_path):
-    study = new_study(server, images=0, writers=1, verifiers=1, pay={"per_task": 0.01})
+    study = new_study(server, images=0, writers=1, verifiers=1, pay={"reward": 2})
     page = open_dashboard(server, visit, study)
     with page.expect_event("load", timeout=120_000):
         page.get_by_label("Add images").set_input_files(sorted(pictures(tmp_path / "photos", 21).iterdir()))
