@@ -49,7 +49,9 @@ def wanted_extra():
 
 def works(python):
     check = f"import sys; sys.exit('%d.%d' % sys.version_info[:2] not in {PYTHONS})"
-    return bool(shutil.which(python)) and not subprocess.call([python, "-c", check], stderr=subprocess.DEVNULL)
+    return bool(shutil.which(python)) and not subprocess.call(
+        [python, "-c", check], stderr=subprocess.DEVNULL
+    )
 
 
 def find_python():
@@ -57,8 +59,8 @@ def find_python():
         if works(name):
             return name
     sys.exit(
-        f"Stumper needs Python {', '.join(PYTHONS[:-1])} or {PYTHONS[-1]}. This is {platform.python_version()}, "
-        f"and none of those is on PATH. Install one, for example with `uv python install {PYTHONS[-1]}`."
+        f"Stumper needs Python {PYTHONS[0]} to {PYTHONS[-1]}. This is {platform.python_version()}, and none "
+        f"of those is on PATH. Install one, for example with `uv python install {PYTHONS[-1]}`."
     )
 
 
@@ -70,7 +72,9 @@ def ensure(extras, with_models=False):
     with (ROOT / ".venv.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         # An upgrade of the system may have taken its Python away.
-        if (BIN / "python").exists() and all(stamp.exists() and stamp.read_text() == digest for stamp in stamps):
+        if (BIN / "python").exists() and all(
+            stamp.exists() and stamp.read_text() == digest for stamp in stamps
+        ):
             return
         started = time.monotonic()
         install(extras, with_models and "all" in extras)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from scripts.make_empty_database import migrate
 from stumper._core.home import Home
 from stumper._ops.launcher import homes
 from tests.helpers import ROOT, environment
@@ -21,7 +22,9 @@ def migrated_sqlite(cache):
 
     def make(path):
         with tempfile.TemporaryDirectory() as folder:
-            prepare(home := Home(Path(folder)))
+            # The long way, since a test compares the short one with this.
+            migrate(home := Home(Path(folder)))
+            prepare(home)
             copy_sqlite(home.database, path)
 
     return _cached(cache / f"{_digest()}.sqlite3", make)
@@ -50,6 +53,7 @@ def prepare(home, url=None):
     command = [sys.executable, "-m", "stumper_plugin.prepare"]
     done = subprocess.run(command, env=variables, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+    return done.stdout
 
 
 def copy_sqlite(path, destination):

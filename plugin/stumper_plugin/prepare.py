@@ -1,6 +1,6 @@
 """Run once before the servers start: migrates, and makes the manager's account.
 
-An argument is the address at which `stumper` commands in this home will find the server.
+docker-compose gives an argument: the address at which `stumper` commands in this home will find the server.
 """
 
 import secrets
@@ -17,6 +17,7 @@ with in_django():
     from stumper_plugin.prolific.reconciling import note_restore
     from stumper_plugin.studio.accounts import ensure_manager
 
+    schema.fill_if_empty()
     schema.check_known(schema.applied(), "the database")
     if schema.is_behind():
         call_command("migrate", interactive=False, skip_checks=True)
@@ -28,3 +29,5 @@ with in_django():
     login |= read_private(path) | ({"url": sys.argv[1]} if sys.argv[1:] else {})
     login["token"] = ensure_manager(login["email"], login["password"], login["token"])
     write_private(path, login)
+    if sys.argv[1:]:
+        print(f"The manager's login and token are in {path}. To see them: docker compose exec web cat {path}")

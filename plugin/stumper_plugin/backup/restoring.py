@@ -61,6 +61,7 @@ def _migrate_to(contents: Contents) -> None:
         raise InputError("this home's database holds projects, which would be lost; restore into a new one")
     if set(schema.applied()) - set(contents.migrations):
         raise InputError("this home's database is of a newer Stumper than the backup; restore into a new one")
+    schema.fill_if_empty(contents.migrations)
     executor = MigrationExecutor(connection)
     graph, had = executor.loader.graph, set(contents.migrations)
     last = [
