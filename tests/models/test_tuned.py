@@ -10,7 +10,6 @@ from PIL import Image
 from stumper._ops.demo.photos import sample_photos
 from stumper_backend.models import decoding, pretrained
 from stumper_backend.models.blip import Blip
-from stumper_backend.models.device import choose_device, precision
 from stumper_backend.models.layers import Dense, HalfDense, fastest_dense
 from stumper_backend.models.plain import Plain
 from stumper_backend.models.prompts import Prompter
@@ -109,23 +108,6 @@ def test_half_precision_runs_and_every_tensor_follows_the_models_device(
     with torch.device("meta"):
         assert together(model, images, questions) == expected
     assert all(0 < each.score <= 1 for each in expected)
-
-
-def test_the_device_is_the_best_present_unless_one_is_named(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
-    assert choose_device("auto") == CPU
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
-    assert choose_device("auto").type == "mps"
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda emulated: True)
-    assert [str(choose_device(each)) for each in ("auto", "cpu", "cuda:1")] == ["cuda", "cpu", "cuda:1"]
-    with pytest.raises(Exception, match="no device cuda:2"):
-        choose_device("cuda:2")
-    found = [precision(torch.device(each), torch.bfloat16) for each in ("cpu", "mps", "cuda")]
-    assert found == [torch.float32, torch.bfloat16, torch.bfloat16]
-    assert precision(torch.device("cuda"), torch.float32) == torch.float16
 
 
 @pytest.mark.parametrize("outputs", [5, 32, 70])

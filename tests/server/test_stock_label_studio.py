@@ -185,3 +185,18 @@ def test_label_studio_mls_own_server_runs_the_same_models(studio, old_environmen
         found = studio.retrieve_predictions(project)
         assert answers(found) == ["red"]
         assert studio.retrieve_predictions(project) == found
+
+
+def test_label_studio_ml_2_names_the_models_version(studio, example_plugin, tmp_path):
+    port, project = free_port(), studio.project(["What colour is the left?", ""])
+    variables = studio.variables | {"BASIC_AUTH_USER": "kim", "BASIC_AUTH_PASS": "secret"}
+    variables |= {"PYTHONPATH": example_plugin, "STUMPER_BACKEND_MODEL": "nearest-colour:red,blue"}
+    command = [sys.executable, "-P", Path(__file__).with_name("label_studio_ml_2.py"), port]
+    with serving(command, tmp_path / "log", **variables) as wait_for:
+        wait_for(f"http://kim:secret@127.0.0.1:{port}/health")
+        backend = {"project": project, "url": f"http://127.0.0.1:{port}", "title": "Two"}
+        backend |= {"auth_method": "BASIC_AUTH", "basic_auth_user": "kim", "basic_auth_pass": "secret"}
+        studio.call("POST", "/api/ml/", 201, json=backend)
+        found = studio.retrieve_predictions(project)
+        assert (answers(found), found[0]["model_version"]) == (["red"], "nearest-colour@1-red-blue")
+        assert studio.retrieve_predictions(project) == found

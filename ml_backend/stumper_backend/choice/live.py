@@ -16,6 +16,7 @@ from stumper_backend.choice.cutting import Cutter
 from stumper_backend.choice.loading import load
 from stumper_backend.choice.question import AUDIO_RATE, Question, masked
 from stumper_backend.engine.pool import Loaded
+from stumper_backend.models.turns import turn
 
 # About 10 MB each, for a writer's scene. A run's spans may be hours long, and come one after the other.
 _SPANS, _SPANS_IF_SERVED = 24, 4
@@ -26,7 +27,7 @@ class LiveChoice:
         self.meter, is_local = Meter(), isinstance(recipe.model, str)
         self._model = load(recipe, meter=self.meter)
         self._cutter = Cutter(home, recipe, _SPANS if is_local else _SPANS_IF_SERVED)
-        self._turn: AbstractContextManager[object] = threading.Lock() if is_local else nullcontext()
+        self._in_order: AbstractContextManager[object] = threading.Lock() if is_local else nullcontext()
         self.version, self._is_local = self._model.version, is_local
         if is_local:
             # Its encoders load when they are first needed, which must not be in front of a writer.
@@ -38,7 +39,7 @@ class LiveChoice:
         answer = Future[LiveScores]()
 
         def work() -> None:
-            with self._turn:
+            with self._in_order:
                 if answer.set_running_or_notify_cancel():
                     try:
                         answer.set_result(self._score(self._cutter.question(asked), weights))
@@ -50,6 +51,10 @@ class LiveChoice:
         return answer
 
     def _score(self, question: Question, weights: Path | None) -> LiveScores:
+        with turn() if self._is_local else nullcontext():
+            return self._scores_of(question, weights)
+
+    def _scores_of(self, question: Question, weights: Path | None) -> LiveScores:
         [encoded] = self._model.span([question])
         # A run keeps no scores of a question that has no modality, so none is paid for.
         if not (encoded.modalities or self._is_local):

@@ -6,6 +6,7 @@ from stumper._core.models import require_extra, wanted_device
 from stumper._kinds.clips.masking import Recipe
 from stumper._kinds.clips.settings import AUTO
 from stumper_backend.choice.interface import ChoiceModel
+from stumper_backend.models.turns import turn
 
 
 def load(recipe: Recipe, device_name: str | None = None, meter: Meter | None = None) -> ChoiceModel:
@@ -25,6 +26,7 @@ def load(recipe: Recipe, device_name: str | None = None, meter: Meter | None = N
     if name == AUTO:
         # Only `joint` can join two modalities, and it is too slow without a GPU.
         name = "joint" if device.type == "cuda" else "fusion"
-    if name == "fusion":
-        return Fusion(recipe, device)
-    return Joint(recipe, device) if name == "joint" else OwnMaskedModel(name, device)
+    with turn():
+        if name == "fusion":
+            return Fusion(recipe, device)
+        return Joint(recipe, device) if name == "joint" else OwnMaskedModel(name, device)

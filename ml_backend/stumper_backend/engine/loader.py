@@ -11,6 +11,7 @@ from stumper_backend.engine.pool import Loaded
 from stumper_backend.models import own, pretrained, versions
 from stumper_backend.models.device import choose_device
 from stumper_backend.models.interface import Model, finish
+from stumper_backend.models.turns import turn
 
 
 class Loader:
@@ -21,7 +22,12 @@ class Loader:
         self._by_digest: WeakValueDictionary[str, Model] = WeakValueDictionary()
 
     def __call__(self, name: str) -> Loaded[Model]:
-        device, folder = choose_device(self._wanted), Path(name)
+        device = choose_device(self._wanted)
+        with turn():
+            return self._load(name, device)
+
+    def _load(self, name: str, device: torch.device) -> Loaded[Model]:
+        folder = Path(name)
         if entry := own.entry_point(name):
             model = own.OwnModel(entry, name, device)
             return Loaded(_tried(model), f"{entry.name}@{model.version}")

@@ -19,6 +19,7 @@ from stumper_backend.engine.questions import Key, PendingQuestion, as_failure, n
 from stumper_backend.models.device import is_out_of_memory
 from stumper_backend.models.interface import Model, Steps
 from stumper_backend.models.memory import release_memory
+from stumper_backend.models.turns import turn
 
 logger = logging.getLogger(__name__)
 
@@ -77,7 +78,7 @@ class Runner:
     def _run(self) -> None:
         while not self._closed:
             try:
-                self._turn()
+                self._step()
                 if self._forget():
                     release_memory()
             except Exception as error:
@@ -88,7 +89,7 @@ class Runner:
                 for question in waiting:
                     question.end(failure)
 
-    def _turn(self) -> None:
+    def _step(self) -> None:
         with self._changed:
             self._changed.wait_for(
                 lambda: self._questions or self._encodings or self._to_forget or self._closed
@@ -101,14 +102,15 @@ class Runner:
             if awaited := next((question for question in self._questions if question.primed is None), None):
                 self._begin_encoding(awaited.model, awaited.picture)
             ahead = next(iter(self._encodings), None)
-        started = time.monotonic()
-        if ready:
-            self._answer(ready[0].model, next_batch(ready, self._batch_limit(ready[0].model)))
-        if awaited:
-            # It gets as long as the batch took, so that a stream of questions cannot starve it.
-            self._advance(awaited.key, seconds=time.monotonic() - started)
-        elif ahead and not ready:
-            self._advance(ahead, seconds=0)
+        with turn():
+            started = time.monotonic()
+            if ready:
+                self._answer(ready[0].model, next_batch(ready, self._batch_limit(ready[0].model)))
+            if awaited:
+                # It gets as long as the batch took, so that a stream of questions cannot starve it.
+                self._advance(awaited.key, seconds=time.monotonic() - started)
+            elif ahead and not ready:
+                self._advance(ahead, seconds=0)
 
     def _forget(self) -> bool:
         with self._changed:

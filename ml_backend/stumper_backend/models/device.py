@@ -1,19 +1,42 @@
 """Where models run, and at what precision."""
 
+import re
+
 import torch
 
 from stumper._core.errors import InputError
+from stumper_backend.models import turns
+
+_ARCHITECTURE = re.compile(r"(?<=^sm_)\d+")
 
 
 def choose_device(wanted: str) -> torch.device:
-    gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
-    candidates = {"cuda": gpus > 0, "mps": torch.backends.mps.is_available(), "cpu": True}
+    gpus = [f"cuda:{index}" for index in usable_gpus()]
+    candidates = {"cuda": bool(gpus), "mps": torch.backends.mps.is_available(), "cpu": True}
     present = [name for name, is_there in candidates.items() if is_there]
-    if wanted == "auto":
-        return torch.device(present[0])
-    if wanted not in present + [f"cuda:{index}" for index in range(gpus)]:
+    name = present[0] if wanted == "auto" else wanted
+    if name not in present + gpus:
         raise InputError(f"torch finds no device {wanted} here; it finds {' and '.join(present)}")
-    return torch.device(wanted)
+    if name == "cuda" and gpus[0] != "cuda:0":
+        name = gpus[0]
+    if name.startswith("cuda"):
+        # On an H100, attention would have cuDNN build a plan for each new shape, and ours always change.
+        torch.backends.cuda.enable_cudnn_sdp(False)
+    if name != "cpu":
+        turns.begin()
+    return torch.device(name)
+
+
+def usable_gpus() -> list[int]:
+    """torch also counts a card that it has no code for, which then fails at the first operation."""
+    if not torch.cuda.is_available():
+        return []
+    built_for = [
+        int(match[0]) for name in torch.cuda.get_arch_list() if (match := _ARCHITECTURE.search(name))
+    ]
+    capabilities = map(torch.cuda.get_device_capability, range(torch.cuda.device_count()))
+    oldest = min(built_for, default=0)
+    return [index for index, (major, minor) in enumerate(capabilities) if 10 * major + minor >= oldest]
 
 
 def precision(device: torch.device, stored: object) -> torch.dtype:

@@ -4,6 +4,8 @@ import ctypes
 import gc
 import sys
 
+from stumper_backend.models.turns import turn
+
 
 def release_memory() -> None:
     gc.collect()
@@ -11,6 +13,7 @@ def release_memory() -> None:
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)
     if torch := sys.modules.get("torch"):
-        torch.cuda.empty_cache()
-        if torch.backends.mps.is_available():
-            torch.mps.empty_cache()
+        with turn():
+            torch.cuda.empty_cache()
+            if torch.backends.mps.is_available():
+                torch.mps.empty_cache()

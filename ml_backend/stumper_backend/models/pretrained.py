@@ -1,11 +1,9 @@
 """transformers models, by hub name or folder."""
 
 import hashlib
-import os
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 import transformers
@@ -16,10 +14,10 @@ from stumper_backend.models import versions
 from stumper_backend.models.blip import Blip
 from stumper_backend.models.device import precision
 from stumper_backend.models.interface import Model
+from stumper_backend.models.loading import build, downloading_if_needed
 from stumper_backend.models.plain import Plain
 from stumper_backend.models.smolvlm import SmolVlm
 
-Found = TypeVar("Found")
 _MODEL_FILES = {".safetensors", ".json", ".txt", ".jinja", ".model"}
 
 
@@ -70,7 +68,8 @@ def load_version(folder: Path, manifest: dict[str, Any], device: torch.device) -
 
     base = manifest["base_model"]
     revision = None if Path(base).is_dir() else manifest["base_revision"]
-    network, processor = stock(base, device, revision=revision)
+    # Half precision would round away up to half of what it has learnt. The gate also judged it in float32.
+    network, processor = stock(base, device, torch.float32, revision)
     versions.check_base(manifest["base_version"], version_of(base, revision))
     merged = PeftModel.from_pretrained(network, folder).merge_and_unload()
     return family_of(merged.config)(merged, processor)
@@ -87,20 +86,6 @@ def stock(
     return downloading_if_needed(
         name, lambda options: _stock(name, device, dtype, options | {"revision": revision})
     )
-
-
-def downloading_if_needed(name: str, load: Callable[[dict[str, Any]], Found]) -> Found:
-    if name.startswith(("/", ".", "~")) and not os.path.isdir(name):  # noqa: PTH112
-        raise InputError("there is no such folder")
-    if Path(name).is_dir() and not Path(name, "config.json").exists():
-        raise InputError("the folder has no config.json")
-    try:
-        # A downloaded model causes no network traffic, and cannot change in the middle of a study.
-        return load({"local_files_only": True, "trust_remote_code": False})
-    except OSError:
-        if Path(name).is_dir():
-            raise
-    return load({"local_files_only": False, "trust_remote_code": False})
 
 
 def _config(name: str, options: dict[str, Any]) -> Any:
@@ -127,14 +112,8 @@ def _stock(
     builder: Any = (
         transformers.BlipForQuestionAnswering if family is Blip else transformers.AutoModelForImageTextToText
     )
-    dtype = dtype or precision(device, config.dtype)
-    # Neither a model's own code nor a pickle is ever run.
-    network, loading_info = builder.from_pretrained(
-        name, dtype=dtype, use_safetensors=True, output_loading_info=True, **options
-    )
-    if missing := sorted(loading_info["missing_keys"]):
-        raise InputError(f"its files lack {len(missing)} of its weights, such as {missing[0]}")
+    network = build(builder, name, device, dtype or precision(device, config.dtype), options)
     # Split into 13 tiles, an image takes 13 times as long to encode.
     unsplit = {"do_image_splitting": False} if family is SmolVlm else {}
     processor = transformers.AutoProcessor.from_pretrained(name, **unsplit, **options)
-    return network.requires_grad_(False).to(device), processor
+    return network, processor

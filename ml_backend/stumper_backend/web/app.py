@@ -12,6 +12,7 @@ from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import HTTPException, Unauthorized
 
 from stumper._core.chat.settings import served_model
+from stumper._core.credentials import required_secret
 from stumper._core.errors import InputError, StumperError
 from stumper._core.home import Home
 from stumper._core.model_names import BLIP
@@ -21,7 +22,7 @@ from stumper_backend.web.service import Service
 
 
 def create_app(service: Service | None = None) -> Flask:
-    secret = os.environ["STUMPER_BACKEND_SECRET"].encode()
+    secret = required_secret("STUMPER_BACKEND_SECRET").encode()
     service = service or Service(Home.from_environment())
     if find_spec("torch") and find_spec("transformers"):
         # Later, this import would stall /health for seconds.

@@ -51,6 +51,10 @@ def routes(service: Service) -> Blueprint:
             return {"state": "failed", "detail": str(error)}
         return {"state": "ready", "model_version": loading.result().version}
 
+    @live.post("/device")
+    def device() -> ResponseReturnValue:
+        return dict(service.device)
+
     @live.post("/keep")
     def keep() -> ResponseReturnValue:
         """Loads the models that running studies use, and frees those that have been replaced."""

@@ -4,10 +4,12 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from werkzeug.exceptions import ServiceUnavailable
 
+from stumper._api.studies import Finding
 from stumper._core.home import Home
 from stumper._core.models import MOST_WAITING, cache_bytes, require_extra
 from stumper._kinds.clips.masking import LIVE
@@ -35,6 +37,16 @@ class Service:
         with self._lock:
             self._runner = self._runner or Runner(cache_bytes())
             return self._runner
+
+    @cached_property
+    def device(self) -> Finding:
+        if not (find_spec("torch") and find_spec("transformers")):
+            return Finding(
+                name="Device", ok=True, detail="none, since only served models work without torch."
+            )
+        from stumper_backend.models.device_report import report
+
+        return report()
 
     def pool_of(self, name: str) -> Pool[Any]:
         return self.masked if name.startswith(LIVE) else self.pool

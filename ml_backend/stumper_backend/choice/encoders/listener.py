@@ -14,6 +14,7 @@ from stumper._core.errors import InputError
 from stumper_backend.choice.encoders import omissions
 from stumper_backend.choice.encoders.network import Network
 from stumper_backend.choice.question import AUDIO_RATE
+from stumper_backend.models.turns import turn
 
 Audio = NDArray[np.float32]
 _ENGLISH = "en"
@@ -46,7 +47,9 @@ class Listener(Network):
         return version
 
     def listen(self, audio: Audio) -> Heard:
-        heard: Heard = self._remembered([audio], _digest, lambda _: [self._listen(audio)], at_once=1)[0]
+        # A served model's transcripts are made outside any other turn.
+        with turn():
+            heard: Heard = self._remembered([audio], _digest, lambda _: [self._listen(audio)], at_once=1)[0]
         return heard
 
     @cached_property

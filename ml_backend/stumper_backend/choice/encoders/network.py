@@ -11,7 +11,8 @@ from PIL import Image
 
 from stumper._core.errors import InputError
 from stumper_backend.models.device import precision
-from stumper_backend.models.pretrained import downloading_if_needed, version_of
+from stumper_backend.models.loading import build, downloading_if_needed
+from stumper_backend.models.pretrained import version_of
 
 Given = TypeVar("Given")
 Made = TypeVar("Made")
@@ -77,13 +78,7 @@ class Network:
         return precision(self._device, config.dtype)
 
     def _network(self, options: dict[str, Any]) -> Any:
-        dtype = self._dtype(self._config(options))
-        network, loading_info = self._builder.from_pretrained(
-            self._name, dtype=dtype, use_safetensors=True, output_loading_info=True, **options
-        )
-        if missing := sorted(loading_info["missing_keys"]):
-            raise InputError(f"its files lack {len(missing)} of its weights, such as {missing[0]}")
-        return network.requires_grad_(False).to(self._device)
+        return build(self._builder, self._name, self._device, self._dtype(self._config(options)), options)
 
     def _preparer(self, options: dict[str, Any]) -> Any:
         return transformers.AutoProcessor.from_pretrained(self._name, **options)
