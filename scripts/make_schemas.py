@@ -25,6 +25,7 @@ from stumper._ops import results
 from stumper._sdk.annotator import Annotator
 from stumper._sdk.checks import Checks
 from stumper._sdk.experiments import Experiments
+from stumper._sdk.managers import Managers
 
 SCHEMAS = Path(__file__).resolve().parents[1] / "schemas"
 
@@ -54,6 +55,7 @@ def outputs() -> dict[str, Any]:
             "extend review train retry approve versions rollback",
         ),
         "checks ": (Checks, "add list promote retire"),
+        "manager ": (Managers, "add remove list new-token"),
         "experiment ": (Experiments, "types training attack outside dynamics"),
     }
     return {

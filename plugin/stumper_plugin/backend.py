@@ -7,13 +7,14 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import httpx
 from django.conf import settings
 
 from stumper import InputError, ServerError
 from stumper._api.calls import CallsNews, CallsWanted, LoadWanted
+from stumper._api.studies import Finding
 from stumper._core.chat.settings import ServedModel
 from stumper._core.http import client_for
 from stumper_plugin.errors import no_answer
@@ -102,6 +103,15 @@ def loaded_version(model: ServedModel | str, needs_sight: bool = True) -> str | 
             f"the ML backends hold different copies of {model}: {', '.join(sorted(map(str, versions)))}"
         )
     return versions.pop()
+
+
+def devices() -> list[Finding]:
+    """Of the replicas that answer. Those that agree give one."""
+    try:
+        replies = _to_all("/device", {})
+    except ServerError:
+        return []
+    return list({reply["detail"]: cast(Finding, reply) for reply in replies}.values())
 
 
 def keep(models: list[str]) -> None:

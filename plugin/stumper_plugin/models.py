@@ -120,6 +120,16 @@ class Study(models.Model):
             raise InputError(f"the {noun} must be {' or '.join(names)}, not {name!r}")
 
 
+class Manager(models.Model):
+    """An account that may manage an organisation's studies. Being its member is not enough."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    organization_id = models.IntegerField()
+    # In Unix time. Access tokens from before it are refused, since Label Studio cannot revoke those.
+    tokens_from = models.BigIntegerField(default=0)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
 class Stage(models.Model):
     """One sort of task, such as writing, with its own Label Studio project."""
 

@@ -8,14 +8,15 @@ import httpx
 from label_studio_sdk.base_client import LabelStudioBase
 from label_studio_sdk.core.api_error import ApiError
 
+from stumper._core import credentials
 from stumper._core.errors import InputError, ServerError
 from stumper._core.http import client_for
 
 
 class Connection:
     def __init__(self, url: str, api_key: str) -> None:
-        self.url = url.rstrip("/")
-        self.api_key = api_key
+        self.url = url.strip().rstrip("/")
+        self.api_key = credentials.api_key(api_key)
         try:
             self._http = client_for(self.url, timeout=300)
             self._signer = self._new_signer()
@@ -23,6 +24,10 @@ class Connection:
             raise InputError(f"the API key cannot be used: {error.body}") from None
         except (ValueError, httpx.InvalidURL) as error:
             raise InputError(f"{url!r} is not a server's address ({error})") from None
+
+    def change_key(self, api_key: str) -> None:
+        self.api_key = api_key
+        self._signer = self._new_signer()
 
     def _new_signer(self) -> LabelStudioBase:
         """The base of `LabelStudio` exchanges tokens in the same way, and imports seconds sooner."""
@@ -63,10 +68,11 @@ class Connection:
             response.read()
         if response.is_success:
             return response
-        if response.status_code == httpx.codes.FORBIDDEN:
-            raise self._refused()
         is_json = response.headers.get("Content-Type", "").startswith("application/json")
-        detail = response.json().get("detail") if is_json else None
+        failure = response.json() if is_json else {}
+        if response.status_code == httpx.codes.FORBIDDEN and failure.get("code") != "not_a_manager":
+            raise self._refused()
+        detail = failure.get("detail")
         if response.is_client_error and detail:
             raise InputError(detail)
         hint = "its log says why" if response.is_server_error else "does it have Stumper's plugin?"

@@ -139,6 +139,8 @@ class Status(TypedDict):
     simulated_annotators: int
     rounds: ReadOnly[Sequence[RoundStatus]]
     model_jobs: list[JobReport]
+    # Where the backends that answer run their models, and why not on a GPU that is present.
+    model_devices: list[str]
     jobs_due: int
     crowd: CrowdStatus
     people_needed: dict[str, int]

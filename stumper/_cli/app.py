@@ -16,6 +16,7 @@ from stumper._cli import (
     extend,
     files,
     manage,
+    manager,
     models,
     serve,
     steering,
@@ -80,6 +81,7 @@ _COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
 for _panel, _commands in _COMMANDS.items():
     for _command in _commands:
         app.command(rich_help_panel=_panel)(_command)
+app.add_typer(manager.app, name="manager", rich_help_panel="Run a server")
 app.add_typer(crowd.checks, name="checks", rich_help_panel=_CROWD)
 app.add_typer(annotator.app, name="annotator", rich_help_panel=_CROWD)
 app.add_typer(experiments.app, name="experiment", rich_help_panel="Retrain and report")

@@ -25,6 +25,8 @@ def status(kind: "Views[Any]", study: Status) -> None:
     out.print(f"{study['name']}: {study['kind']}{rehearsal}{state}", style="bold")
     simulated = f" ({study['simulated_annotators']} simulated)" if study["simulated_annotators"] else ""
     kind.status(study, f"Annotators: {study['annotators']}{simulated}.")
+    for device in study["model_devices"]:
+        out.print(f"Device: {device}")
     for listed in study["model_jobs"]:
         job(kind, listed)
     if (crowd := study["crowd"])["recruiting"]:

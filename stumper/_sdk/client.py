@@ -1,7 +1,6 @@
 import os
 import time
 from collections.abc import Mapping
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +10,7 @@ from stumper._core.errors import InputError, ServerError
 from stumper._core.formats.image_files import read_file
 from stumper._core.home import Home, read_private
 from stumper._kinds.registry import parse_settings
+from stumper._sdk.managers import Managers
 from stumper._sdk.study import Study
 from stumper._sdk.study_file import read_study_file
 
@@ -28,7 +28,7 @@ class Stumper:
     def __init__(self, base_url: str | None = None, api_key: str | None = None) -> None:
         home = Home.from_environment()
         local = read_private(home.manager)
-        url = (base_url or os.environ.get("LABEL_STUDIO_URL") or local.get("url") or "").rstrip("/")
+        url = (base_url or os.environ.get("LABEL_STUDIO_URL") or local.get("url") or "").strip().rstrip("/")
         if not url:
             raise ServerError(
                 f"no server has run in {home.path}; start one with `stumper up`, "
@@ -41,14 +41,21 @@ class Stumper:
         if not key:
             raise InputError(f"set LABEL_STUDIO_API_KEY to a personal access token for {url}")
         self._connection = Connection(url, key)
+        # By API key, which `managers.new_token` changes.
+        self._own_clients: dict[str, LabelStudio] = {}
 
-    @cached_property
+    @property
     def label_studio(self) -> "LabelStudio":
         """Label Studio's own client, for the same server."""
         from label_studio_sdk import LabelStudio
 
-        client: LabelStudio = LabelStudio(base_url=self._connection.url, api_key=self._connection.api_key)
-        return client
+        if (key := self._connection.api_key) not in self._own_clients:
+            self._own_clients = {key: LabelStudio(base_url=self._connection.url, api_key=key)}
+        return self._own_clients[key]
+
+    @property
+    def managers(self) -> Managers:
+        return Managers(self._connection)
 
     def create(self, definition: str | os.PathLike[str] | Mapping[str, Any]) -> Study:
         """Defines a study from a study file or its settings, once its models have loaded. Safe to repeat."""

@@ -1,25 +1,25 @@
 """The plugin is added to a Label Studio that has been in use."""
 
 import os
-import re
 import shutil
 import sqlite3
 import sys
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
-import httpx
 import pytest
 
 from stumper import InputError, Stumper
 from stumper._ops.launcher.ports import free_port
 from tests.helpers import cli, pictures
 from tests.server.harness import Server, serving
+from tests.studies.accounts import through_the_form
 from tests.studies.people import people, stump
 
 pytestmark = pytest.mark.release
 
-LOGIN = {"email": "owner@example.org", "password": "a-long-password"}
+OWNER = "owner@example.org"
 CONFIG = (
     '<View><Image name="i" value="$image"/><Choices name="c" toName="i"><Choice value="A"/></Choices></View>'
 )
@@ -35,13 +35,6 @@ def as_before_stumper(database):
             elif table != "django_migrations":
                 db.execute(f'DELETE FROM "{table}"')
         db.execute("DELETE FROM django_migrations WHERE app LIKE 'stumper%'")
-
-
-def through_the_form(url, page, **other):
-    http = httpx.Client(base_url=url, timeout=60)
-    token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', http.get(page).text)[1]
-    assert http.post(page, data={**LOGIN, **other, "csrfmiddlewaretoken": token}).status_code == 302
-    return http
 
 
 def test_its_projects_users_and_tokens_keep_working(migrated_sqlite, new_study, tmp_path):
@@ -68,7 +61,7 @@ def test_its_projects_users_and_tokens_keep_working(migrated_sqlite, new_study, 
         command, folder / "log", SENTRY_DSN="", FRONTEND_SENTRY_DSN="", XDG_CONFIG_HOME=folder, **offline
     ) as wait_for:
         wait_for(f"{url}/health/")
-        owner = through_the_form(url, "/user/signup/")
+        owner = through_the_form(url, "/user/signup/", OWNER)
         project = owner.post("/api/projects/", json={"title": "Theirs", "label_config": CONFIG}).json()["id"]
         owner.post(f"/api/projects/{project}/import", files={"a.png": ("a.png", image)}).raise_for_status()
         [task] = owner.get(f"/api/tasks/?project={project}").json()["tasks"]
@@ -80,21 +73,20 @@ def test_its_projects_users_and_tokens_keep_working(migrated_sqlite, new_study, 
     with Server(tmp_path / "home", "up", "--adopt", str(folder)) as ours:
         study = new_study(ours)
         stump(study, people(study, 1)[0])
-        owner = through_the_form(ours.url, "/user/login/")
+        owner = through_the_form(ours.url, "/user/login/", OWNER)
         assert [each["title"] for each in owner.get("/api/projects/").json()["results"]] == ["Theirs"]
         assert owner.get(task["data"]["image"]).content == image
         owner.post(f"/api/tasks/{task['id']}/annotations/", json=RESULT).raise_for_status()
         assert len(Stumper(ours.url, token).label_studio.annotations.list(task["id"])) == 2
         assert not ours.errors()
 
-        # They can name Stumper's organisation as theirs, and still manage none of its studies.
-        me, theirs = owner.get("/api/current-user/whoami").json(), Stumper(ours.url, token)
-        assert theirs.studies() == []
-        owner.patch(
-            f"/api/users/{me['id']}/", json={"active_organization": me["active_organization"] + 1}
-        ).raise_for_status()
-        with pytest.raises(InputError, match="refused the API key"):
-            theirs.study(study.name).status()
-        assert owner.get("/stumper/dashboard/1/").status_code == 404
+        # They manage no study until they are asked to, and then keep their own projects.
+        theirs = Stumper(ours.url, token)
+        with pytest.raises(InputError, match="not a manager"):
+            theirs.studies()
+        ours.client.managers.add(OWNER)
+        assert theirs.study(study.name).status()["annotators"] == 1
+        assert new_study(SimpleNamespace(client=theirs)).name in [each.name for each in ours.client.studies()]
+        assert [each["title"] for each in owner.get("/api/projects/").json()["results"]] == ["Theirs"]
         with pytest.raises(AssertionError):
             through_the_form(ours.url, "/user/signup/", email="stranger@example.org")

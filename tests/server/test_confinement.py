@@ -7,6 +7,7 @@ import httpx
 import pytest
 
 from stumper import InputError
+from tests.studies.accounts import PASSWORD, joined_by_the_invite_link, through_the_form
 from tests.studies.browser import Browser
 from tests.studies.people import people, refused, slots, stump
 
@@ -69,6 +70,89 @@ def test_an_annotator_is_refused_everything_outside_the_allow_list(server, scene
                     reached.append(path)
     assert "/api/current-user/whoami" in reached
     assert scene.study.status() == before
+
+
+def test_a_member_who_is_not_a_manager_is_refused_everything(server, scene, url_table):
+    member = joined_by_the_invite_link(server, "joined@example.org")
+    cookie = {"Cookie": f"stumper_session={member.cookies['stumper_session']}", "X-Stumper-Dashboard": "1"}
+    before, routes = scene.study.status(), {route.replace("{}", scene.me.project) for route in url_table}
+    with httpx.Client(base_url=server.url, params={"project": scene.me.project}, headers=cookie) as http:
+        for path in walk(scene, url_table):
+            for method in METHODS if path in routes else ["GET"]:
+                response = http.request(method, path, json={})
+                assert not [secret for secret in scene.secrets if secret in response.text], (method, path)
+                assert response.status_code == (302 if path.rstrip("/") == "/logout" else 403), (method, path)
+        assert scene.study.status() == before
+        server.client.managers.add("joined@example.org")
+        assert "writers-secret" in http.get(f"/api/tasks/{scene.written['id']}/").text
+        server.client.managers.remove("joined@example.org")
+        assert http.get(f"/api/tasks/{scene.written['id']}/").status_code == 403
+
+
+def study_rows(server, project, task):
+    """The id of one row of each sort that Label Studio has for a study, and all such rows."""
+    manager = server.as_manager()
+    [annotation] = manager.get(f"/api/tasks/{task}/annotations/").json()
+    draft = manager.post(f"/api/tasks/{task}/drafts", json={"result": annotation["result"]}).json()
+    view = manager.post(
+        "/api/dm/views/", json={"project": project, "data": {"title": "writers-secret"}}
+    ).json()
+    export = manager.post(f"/api/projects/{project}/exports/", json={}).json()
+    tables = "project task task_completion tasks_annotationdraft data_manager_view data_export_export"
+    tables += " prediction ml_mlbackend webhook io_storages_localfilesmixin stumper_manager"
+    ids = {"project": project, "task": task, "annotation": annotation["id"], "draft": draft["id"]}
+    ids |= {"view": view["id"], "export": export["id"]}
+    return ids, lambda: [server.sql(f"SELECT * FROM {table}") for table in tables.split()]
+
+
+def test_an_account_of_another_organization_reaches_nothing_of_a_study(server, scene, url_table):
+    script, email = Path(__file__).with_name("other_organization.py"), "theirs@example.org"
+    tokens = json.loads(server.in_django(script, email, PASSWORD).splitlines()[-1])
+    session = through_the_form(server.url, "/user/login/", email).cookies["stumper_session"]
+    access = httpx.post(f"{server.url}/api/token/refresh/", json={"refresh": tokens["personal"]}).json()
+    logins = [
+        {"Cookie": f"stumper_session={session}", "X-Stumper-Dashboard": "1"},
+        {"Authorization": f"Bearer {access['access']}"},
+        {"X-Api-Key": tokens["legacy"]},
+    ]
+    http = httpx.Client(base_url=server.url, timeout=60)
+    own = http.post("/api/projects/", json={"title": "Theirs"}, headers=logins[0]).json()["id"]
+    ids, stored = study_rows(server, int(scene.writer.project), scene.written["id"])
+    image = scene.written["data"]["image"]
+    secrets = [*scene.secrets, scene.study.name, "Which toy", image]
+
+    def ask(method, route, number, login, named):
+        fields = {name: named(name) for name in ("project", "task", "view")}
+        path = route.replace("entities/{}", "entities/task").replace("{}", str(number))
+        response = http.request(method, path, params=fields, json=fields, headers=login)
+        assert not [secret for secret in secrets if secret in response.text], (method, path, response.text)
+        return response
+
+    # The documentation is slow to draw, and these would end the logins.
+    routes = [route for route in url_table if not re.match("/docs/api|.*token|.*logout", route)]
+    # Their own project may have the id of a study's row of another sort.
+    numbers, before = set(ids.values()) - {own}, stored()
+    for route in routes:
+        for number in numbers if "{}" in route else [0]:
+            for method in ["GET", "POST", "PUT", "PATCH", "DELETE"]:
+                if (response := ask(method, route, number, logins[0], ids.get)).is_success:
+                    # Whatever they are allowed must not depend on the study's rows.
+                    unknown = ask(method, route, 10**6, logins[0], lambda name: 10**6)
+                    assert unknown.is_success or route.startswith(("/api/users/", "/api/organizations/")), (
+                        f"{method} {route} {number}: {response.text}"
+                    )
+    assert stored() == before
+    for login in logins:
+        assert http.get(f"/api/projects/{own}/", headers=login).status_code == 200
+        for path in (f"/api/tasks/{ids['task']}/", f"/api/annotations/{ids['annotation']}/", image):
+            assert http.get(path, headers=login).status_code in (403, 404), path
+            assert server.as_manager().get(path).status_code == 200
+
+    # They can name Stumper's organisation as their own, which shuts them out of their own too.
+    me = http.get("/api/current-user/whoami", headers=logins[0]).json()["id"]
+    ours = server.as_manager().get("/api/current-user/whoami").json()["active_organization"]
+    http.patch(f"/api/users/{me}/", json={"active_organization": ours}, headers=logins[0]).raise_for_status()
+    assert {http.get("/api/projects/", headers=login).status_code for login in logins} == {403}
 
 
 def test_signing_out_opens_nothing(server, scene, url_table):

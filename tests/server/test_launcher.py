@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import signal
 import socket
@@ -76,17 +77,27 @@ def test_the_doctor_sees_each_process_of_a_real_server(server):
     assert [parts[name] for name in processes] == [True] * 6
 
 
+def test_up_doctor_and_status_name_the_same_device(server, new_study):
+    [device] = [
+        each for each in json.loads(server.cli("doctor", "--json").stdout) if each["name"] == "Device"
+    ]
+    assert re.match(r"(cpu|cuda|mps)\b", device["detail"])
+    for printed in (server.output.read_text(), server.cli("status", new_study(server).name).stdout):
+        assert f"Device: {device['detail']}" in printed
+
+
 def test_a_home_runs_once(server):
     assert "already running" in server.cli("up", "--port", 0).stderr
 
 
 def test_a_database_that_is_not_there_is_named_and_not_remembered(tmp_path):
-    url = f"postgresql://stumper:hunter22@127.0.0.1:{free_port()}/none"
+    url = f"postgresql://stumper:hunter/22#sec?ret@127.0.0.1:{free_port()}/none"
     result = cli("up", "--port", 0, "--database", url, STUMPER_HOME=tmp_path)
     assert result.returncode == 1
     assert "Cannot use the database" in result.stderr
     assert "Traceback" not in result.stderr
-    assert "hunter22" not in result.stderr + (tmp_path / "secrets.json").read_text()
+    written = [path.read_text() for path in (tmp_path / "secrets.json", *tmp_path.glob("logs/*"))]
+    assert not re.search("hunter|22#|sec\\?", "".join([result.stderr, *written]))
     assert not [
         process for process in psutil.process_iter(["cwd"]) if process.info["cwd"] == str(tmp_path / "logs")
     ]

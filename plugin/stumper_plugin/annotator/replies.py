@@ -31,18 +31,18 @@ def notice(request: HttpRequest, page: str, status: int = 200, /, **context: obj
     return response
 
 
-def _refusal(request: HttpRequest, page: str, detail: str) -> HttpResponse:
+def refusal(request: HttpRequest, page: str, detail: str) -> HttpResponse:
     if "text/html" in request.headers.get("Accept", ""):
         return notice(request, page, 403)
     return JsonResponse({"code": page, "detail": detail}, status=403)
 
 
 def refuse(request: HttpRequest) -> HttpResponse:
-    return _refusal(request, "forbidden", "Annotators can reach only their own task.")
+    return refusal(request, "forbidden", "Annotators can reach only their own task.")
 
 
 def signed_out(request: HttpRequest) -> HttpResponse:
-    return _refusal(request, "signed_out", "You are signed out. Open your personal link again.")
+    return refusal(request, "signed_out", "You are signed out. Open your personal link again.")
 
 
 def only(method: str) -> Callable[[Callable[..., Any]], View]:

@@ -23,7 +23,7 @@ def findings() -> list[Finding]:
     for url in backend.replicas():
         up = healthy(f"{url}/health")
         parts.append(("ML backend", up, f"{url} {'answers' if up else 'does not answer'}"))
-    return [Finding(name=name, ok=ok, detail=detail) for name, ok, detail in parts]
+    return [Finding(name=name, ok=ok, detail=detail) for name, ok, detail in parts] + backend.devices()
 
 
 def _redis() -> tuple[str, bool, str]:

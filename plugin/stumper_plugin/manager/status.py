@@ -5,6 +5,7 @@ from typing import Literal, cast
 from django.db.models import Count
 
 from stumper._api.studies import RoundStatus, Status
+from stumper_plugin import backend
 from stumper_plugin.kinds import kind_of
 from stumper_plugin.manager import failures
 from stumper_plugin.manager.next_step import next_step
@@ -34,6 +35,7 @@ def status(study: Study) -> Status:
         "simulated_annotators": sum(simulated),
         "rounds": [_round(round, stages) for round in rounds],
         "model_jobs": [jobs.describe(job) for job in jobs.latest(study).order_by("pk")],
+        "model_devices": [device["detail"] for device in backend.devices()],
         "jobs_due": Item.objects.filter(stage__study=study, due_at__isnull=False).count()
         + study.annotators.filter(recount_due=True).count(),
         "crowd": crowd,

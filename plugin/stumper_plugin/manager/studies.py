@@ -179,7 +179,7 @@ def create(manager: Any, settings: StudySettings, loaded: dict[str, str]) -> Non
             kind_of(settings).on_create(study, loaded)
             for rules in kind_of(settings).stages(settings):
                 project_id = projects.create_project(
-                    study.name, rules.name, description, rules.label_config, rules.shows_predictions, manager
+                    study, rules.name, description, rules.label_config, rules.shows_predictions, manager
                 )
                 Stage.objects.create(
                     study=study,

@@ -2,6 +2,7 @@ from collections import defaultdict
 
 from django.urls import URLPattern, include, path
 
+from stumper._api.managers import MANAGERS, NEW_TOKEN
 from stumper._api.studies import EXAMPLE_IMAGES, HEALTH, STUDIES
 from stumper_plugin.endpoints import Endpoint
 from stumper_plugin.kinds import all_kinds
@@ -25,6 +26,8 @@ def _of_a_study() -> list[URLPattern]:
 
 urlpatterns = [
     path(HEALTH.path, views.Health.as_view()),
+    path(MANAGERS.path, views.Managers.as_view()),
+    path(NEW_TOKEN.path, views.NewToken.as_view()),
     path(STUDIES.path, views.Studies.as_view()),
     path(EXAMPLE_IMAGES, views.ExampleImages.as_view()),
     path("studies/<name>/", include(_of_a_study())),

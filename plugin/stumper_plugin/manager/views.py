@@ -16,13 +16,15 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from stumper import InputError, ServerError, StumperError
+from stumper._api.managers import Account, TokenWanted
+from stumper._core.validation import validate
 from stumper._kinds.registry import parse_settings
 from stumper_plugin import pictures
 from stumper_plugin.crowd.models import Check
 from stumper_plugin.endpoints import Endpoint, check_size
 from stumper_plugin.errors import Refused, as_reply
 from stumper_plugin.file_store import send_medium, store_image
-from stumper_plugin.manager import health, studies
+from stumper_plugin.manager import health, managers, studies
 from stumper_plugin.models import Medium, Stage
 from stumper_plugin.studio import accounts
 from stumper_plugin.work import instructions
@@ -49,6 +51,22 @@ class ManagerView(APIView):
 class Health(ManagerView):
     def get(self, request: Request) -> Response:
         return Response(health.findings())
+
+
+class Managers(ManagerView):
+    def get(self, request: Request) -> Response:
+        return Response(managers.listing(request.user))
+
+    def post(self, request: Request) -> Response:
+        return Response(managers.add(request.user, validate(Account, request.data)))
+
+    def delete(self, request: Request) -> Response:
+        return Response(managers.remove(request.user, validate(Account, request.data)))
+
+
+class NewToken(ManagerView):
+    def post(self, request: Request) -> Response:
+        return Response(managers.new_token(request.user, validate(TokenWanted, request.data)))
 
 
 class Studies(ManagerView):

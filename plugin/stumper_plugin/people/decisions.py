@@ -1,5 +1,6 @@
 """What a manager decides about one person. Each is safe to repeat."""
 
+import shutil
 from collections.abc import Callable
 
 from django.db import transaction
@@ -7,11 +8,12 @@ from django.db.models import Sum
 
 from stumper import InputError
 from stumper._api.people import Decided, Decision, DecisionOptions, Recount
+from stumper._core.home import Home
 from stumper._core.rules import money
 from stumper_plugin.crowd import visits
 from stumper_plugin.crowd.models import Payment, Trial, Visit
 from stumper_plugin.kinds import kind_of
-from stumper_plugin.models import Annotator, Study
+from stumper_plugin.models import Annotator, Report, Study
 from stumper_plugin.people import earnings, exclusion, roster
 from stumper_plugin.people.leaving import take_task_away
 from stumper_plugin.studio import projects
@@ -82,12 +84,16 @@ def erase(annotator: Annotator, options: DecisionOptions) -> Recount:
     if options.get("keep_answers") and items.awaiting_review(annotator.votes.all()).exists():
         raise InputError(f"{annotator.name} has provisional answers; approve or reject them first")
     take_task_away(annotator)
-    result = Recount()
+    result, study = Recount(), annotator.study
     if not options.get("keep_answers"):
         result = exclusion.set_excluded(annotator, True, trained_rounds=True)
-        kind_of(annotator.study.settings).forget(annotator)
+        kind_of(study.settings).forget(annotator)
         annotator.votes.update(data={}, judgments=None, annotation_id=None)
-        projects.delete_annotations(annotator.user_id)
+        projects.erase_annotations(annotator.user_id, [stage.project_id for stage in study.all_stages])
+        # The dashboard's report quotes questions.
+        Report.objects.filter(study=study).delete()
+        folder = Home.from_environment().report(str(study.uid))
+        transaction.on_commit(lambda: shutil.rmtree(folder, ignore_errors=True))
     annotator.trials.update(sent=None, answer="", panel={}, judgments=None)
     annotator.consents.all().delete()
     annotator.media_failures.all().delete()

@@ -1,5 +1,7 @@
 """Takes a person's votes out of the count, or back in. The study and the annotator are locked."""
 
+from typing import cast
+
 from django.db import transaction
 from django.db.models import QuerySet
 
@@ -7,6 +9,7 @@ from stumper._api.people import Recount
 from stumper_plugin import direct
 from stumper_plugin.kinds import kind_of
 from stumper_plugin.models import Annotator, Round, Vote
+from stumper_plugin.studio import projects
 from stumper_plugin.work import items
 
 # It stands for what an erased person had typed.
@@ -107,5 +110,7 @@ def _recount(annotator: Annotator, votes: QuerySet[Vote], **changes: bool) -> in
     for start in range(0, len(ids), _AT_ONCE):
         batch = annotator.votes.filter(pk__in=ids[start : start + _AT_ONCE])
         batch.update(**changes)
+        copies = batch.exclude(annotation_id=None).values_list("annotation_id", flat=True)
+        projects.set_skipped(cast(list[int], list(copies)), changes["excluded"])
         kind_of(annotator.study.settings).recount(annotator.study, batch)
     return len(ids)

@@ -1,41 +1,71 @@
-"""Label Studio's users, logins and tokens."""
+"""Label Studio's users and logins, and which of them are managers."""
 
 from typing import Any
 
 from django.contrib.auth import get_user_model
 from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest
-from jwt_auth.models import LSAPIToken
 from organizations.models import Organization, OrganizationMember
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.authtoken.models import Token
 from rest_framework.request import Request
-from rest_framework_simplejwt.exceptions import TokenError
 from users.functions.common import login
+
+from stumper_plugin.models import Manager
+from stumper_plugin.studio import tokens
 
 User: Any = get_user_model()
 
 
 @transaction.atomic
 def ensure_manager(email: str, password: str, token: str) -> str:
-    """Makes the manager's account if it is missing. Returns `token` if it works, and otherwise a new one."""
-    user = User.objects.filter(email=email).first()
-    if user is None:
+    """Makes the home's own account if it is missing. Returns `token` if it works, and otherwise a new one."""
+    if (user := User.objects.filter(email=email).first()) is None:
         user = User.objects.create_user(email, password, username="manager")
-        user.active_organization = Organization.create_organization(created_by=user, title="Stumper")
-        user.save()
-    elif not token:
+        organization = Organization.create_organization(created_by=user, title="Stumper")
+        grant(user, organization.pk)
+        return tokens.issue(user)
+    manager = Manager.objects.filter(user=user).first() or grant(user, user.organization.pk)
+    if not token:
         # The file with the login was lost, so nobody knows the old password.
-        user.set_password(password)
-        user.save()
-    return token if _belongs_to(token, user) else str(LSAPIToken.for_user(user).get_full_jwt())
+        set_password(user, password)
+    return token if tokens.belongs_to(token, user) else tokens.replace(manager)
 
 
-def _belongs_to(token: str, user: Any) -> bool:
-    try:
-        return bool(token) and str(LSAPIToken(token)["user_id"]) == str(user.pk)
-    except TokenError:
-        return False
+def set_password(user: Any, password: str) -> None:
+    """That also ends their logins."""
+    user.set_password(password)
+    user.save(update_fields=["password"])
+
+
+def managers() -> QuerySet[Manager]:
+    """Whoever has been removed on Label Studio's People page manages no longer."""
+    removed = OrganizationMember.objects.filter(
+        user=OuterRef("user"), organization=OuterRef("organization_id"), deleted_at__isnull=False
+    )
+    return Manager.objects.exclude(Exists(removed))
+
+
+def grant(user: Any, organization_id: int) -> Manager:
+    """An account of an adopted Label Studio stays in its own organisation, with its projects."""
+    OrganizationMember.objects.filter(user=user, organization=organization_id).update(deleted_at=None)
+    if user.active_organization_id is None:
+        Organization.objects.get(pk=organization_id).add_user(user)
+        user.active_organization_id = organization_id
+        user.save(update_fields=["active_organization"])
+    return Manager.objects.update_or_create(user=user, defaults={"organization_id": organization_id})[0]
+
+
+def organization_of(user: Any) -> int:
+    """The one whose studies they manage, or 0."""
+    return managers().filter(user=user.pk).values_list("organization_id", flat=True).first() or 0
+
+
+def works_beside_studies(user: Any) -> bool:
+    """Label Studio lets anyone name any organisation as theirs, and gives the first to one who names none."""
+    active = user.active_organization_id or getattr(Organization.objects.first(), "pk", 0)
+    return Manager.objects.filter(organization_id=active).exists()
 
 
 def create_annotator_user(organization_id: int, pseudonym: str) -> int:
@@ -61,14 +91,6 @@ def log_in(request: HttpRequest, user: Any) -> None:
     # just stored there. Emptying it first keeps that time.
     request.session.flush()
     login(request, user, backend="django.contrib.auth.backends.ModelBackend")
-
-
-def organization_of(user: Any) -> int:
-    """0 for someone who is not a member. Label Studio lets anyone name any organisation as their own."""
-    member = OrganizationMember.objects.filter(
-        user=user.pk, organization=user.active_organization_id, deleted_at=None
-    )
-    return int(user.active_organization_id) if member.exists() else 0
 
 
 class ManagerLogin(BaseAuthentication):

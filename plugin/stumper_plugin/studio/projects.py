@@ -4,31 +4,30 @@ Rows are inserted directly: the stock `save` recounts a whole project under one 
 """
 
 from collections.abc import Iterable
-from functools import partial
-from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-from data_export.models import ConvertedFormat, Export
-from django.conf import settings
-from django.db import connection, transaction
-from django.db.models import F, Max
+from django.db import connection
+from django.db.models import Count, Max, OuterRef, Subquery
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 from projects.models import Project
-from tasks.models import Annotation, Prediction, Task
+from tasks.models import Annotation, AnnotationDraft, Prediction, Task
 
 from stumper_plugin import direct
+from stumper_plugin.models import Study
+from stumper_plugin.studio import exports
 
 
 def create_project(
-    study: str, stage: str, description: str, label_config: str, predicted: bool, manager: Any
+    study: Study, stage: str, description: str, label_config: str, predicted: bool, manager: Any
 ) -> int:
     room = Project._meta.get_field("title").max_length - len(f": {stage}")
     project = Project.objects.create(
-        title=f"{study[:room]}: {stage}",
+        title=f"{study.name[:room]}: {stage}",
         description=description,
         label_config=label_config,
         created_by=manager,
-        organization=manager.active_organization,
+        organization_id=study.organization_id,
         show_collab_predictions=predicted,
     )
     # Made on first access, which two Data Manager requests would otherwise race for.
@@ -38,23 +37,20 @@ def create_project(
 
 def delete_project(project_id: int) -> None:
     """With the exports that Label Studio has made of it."""
-    files = [*Path(cast(Any, settings).EXPORT_DIR).glob(f"project-{project_id}-at-*")]
-    for stored in (
-        *Export.objects.filter(project=project_id),
-        *ConvertedFormat.objects.filter(export__project=project_id),
-    ):
-        files += [Path(stored.file.path)] if stored.file else []
-    for path in files:
-        transaction.on_commit(partial(path.unlink, missing_ok=True))
-    # Django's own `delete` would load each of a million rows.
-    for rows in (Annotation.objects.filter(project=project_id), Task.objects.filter(project=project_id)):
-        for relation in rows.model._meta.related_objects:
-            others = relation.related_model._base_manager.filter(
-                **{f"{relation.field.name}__in": rows.values("pk")}
-            )
-            others._raw_delete(others.db)
-        rows._raw_delete(rows.db)
+    exports.delete_all([project_id])
+    _delete_with_dependents(Annotation.objects.filter(project=project_id))
+    _delete_with_dependents(Task.objects.filter(project=project_id))
     Project.all_objects.filter(pk=project_id).delete()
+
+
+def _delete_with_dependents(rows: Any) -> None:
+    """Django's own `delete` would load each of a million rows."""
+    for relation in rows.model._meta.related_objects:
+        others = relation.related_model._base_manager.filter(
+            **{f"{relation.field.name}__in": rows.values("pk")}
+        )
+        others._raw_delete(others.db)
+    rows._raw_delete(rows.db)
 
 
 def set_label_config(project_id: int, label_config: str) -> None:
@@ -125,7 +121,29 @@ def set_task_data(task_id: int, data: dict[str, Any]) -> None:
     Task.objects.filter(pk=task_id).update(data=data)
 
 
-def delete_annotations(user_id: int) -> None:
+def set_skipped(annotation_ids: list[int], skipped: bool) -> None:
+    """Label Studio neither counts a skipped annotation nor puts it in a table."""
+    changing = Annotation.objects.filter(pk__in=annotation_ids).exclude(was_cancelled=skipped)
+    task_ids = list(changing.values_list("task", flat=True))
+    changing.update(was_cancelled=skipped)
+    _count_annotations(task_ids)
+
+
+def _count_annotations(task_ids: list[int]) -> None:
+    def count(skipped: bool) -> Coalesce:
+        own = Annotation.objects.filter(task=OuterRef("pk"), was_cancelled=skipped).order_by().values("task")
+        return Coalesce(Subquery(own.annotate(count=Count("pk")).values("count")), 0)
+
+    for start in range(0, len(task_ids), 500):
+        tasks = Task.objects.filter(pk__in=task_ids[start : start + 500])
+        tasks.update(total_annotations=count(False), cancelled_annotations=count(True))
+
+
+def erase_annotations(user_id: int, project_ids: list[int]) -> None:
+    """Any draft or export may hold a copy. A draft is a manager's, who could never have submitted it."""
+    exports.delete_all(project_ids)
+    _delete_with_dependents(AnnotationDraft.objects.filter(task__project__in=project_ids))
     own = Annotation.objects.filter(completed_by_id=user_id)
-    Task.objects.filter(pk__in=own.values("task")).update(total_annotations=F("total_annotations") - 1)
-    own._raw_delete(own.db)
+    task_ids = list(own.values_list("task", flat=True))
+    _delete_with_dependents(own)
+    _count_annotations(task_ids)

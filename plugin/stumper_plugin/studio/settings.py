@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from stumper._core.credentials import required_secret, secret, service_url
 from stumper_plugin.studio import stock
 
 stock.load(globals())
@@ -22,6 +23,7 @@ MIDDLEWARE = [
     *_stock["MIDDLEWARE"],
     "stumper_plugin.studio.protection.ProjectProtection",
     "stumper_plugin.studio.training_button.TrainingButton",
+    "stumper_plugin.studio.exports.TextStaysText",
 ]
 # It serves only analytics, and would hold each uploaded clip in memory.
 MIDDLEWARE.remove("core.middleware.ContextLogMiddleware")
@@ -37,6 +39,9 @@ MIDDLEWARE.insert(
     MIDDLEWARE.index("jwt_auth.middleware.JWTAuthenticationMiddleware") + 1,
     "stumper_plugin.annotator.guard.Guard",
 )
+MIDDLEWARE.insert(
+    MIDDLEWARE.index("stumper_plugin.annotator.guard.Guard") + 1, "stumper_plugin.manager.access.Access"
+)
 TEMPLATES = [
     {**engine, "DIRS": [Path(__file__).with_name("templates"), *engine["DIRS"]]}
     for engine in _stock["TEMPLATES"]
@@ -44,9 +49,9 @@ TEMPLATES = [
 ROOT_URLCONF = "stumper_plugin.urls"
 
 STUMPER_BACKEND_URL = os.environ["STUMPER_BACKEND_URL"]
-STUMPER_BACKEND_SECRET = os.environ["STUMPER_BACKEND_SECRET"]
+STUMPER_BACKEND_SECRET = required_secret("STUMPER_BACKEND_SECRET")
 STUMPER_PUBLIC_URL = os.environ.get("STUMPER_PUBLIC_URL", "").rstrip("/")
-STUMPER_REDIS_URL = os.environ.get("REDIS_URL", "")
+STUMPER_REDIS_URL = service_url(secret("REDIS_URL"), "REDIS_URL")
 
 if (_public := urlsplit(STUMPER_PUBLIC_URL)).scheme == "https":
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True

@@ -9,6 +9,7 @@ from typing import Any
 import environ
 import label_studio
 
+from stumper._core.credentials import required_secret, secret, service_url
 from stumper._core.home import Home
 from stumper._core.label_studio_version import check_version
 
@@ -17,7 +18,6 @@ _ALWAYS = {
     "LATEST_VERSION_CHECK": "false",
     "SENTRY_DSN": "",
     "FRONTEND_SENTRY_DSN": "",
-    # Any account can read every annotation.
     "DISABLE_SIGNUP_WITHOUT_LINK": "true",
     # Label Studio also reads these without its prefix, where they may mean something else.
     "CI": "false",
@@ -52,13 +52,13 @@ def load(settings: dict[str, Any]) -> None:
             {name: value for name, value in vars(import_module(module)).items() if name.isupper()}
         )
 
-    if url := os.environ.get("STUMPER_DATABASE_URL"):
+    if url := service_url(secret("STUMPER_DATABASE_URL"), "the database's URL"):
         database = {**environ.Env.db_url_config(url), "ENGINE": "django.db.backends.postgresql"}
     else:
         options = {"transaction_mode": "IMMEDIATE", "timeout": 60, "init_command": "PRAGMA journal_mode=WAL"}
         database = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(home.database), "OPTIONS": options}
     settings.update(
-        SECRET_KEY=os.environ["STUMPER_SECRET_KEY"],
+        SECRET_KEY=required_secret("STUMPER_SECRET_KEY"),
         DJANGO_DB="postgresql" if url else "sqlite",
         DATABASES={"default": {**database, "CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}},
         # Label Studio queues nothing, but on import it pings whichever Redis is named here.

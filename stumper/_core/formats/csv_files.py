@@ -15,11 +15,10 @@ def as_csv(header: Iterable[str], rows: Iterable[Iterable[object]]) -> bytes:
 def _cell(value: object) -> object:
     if isinstance(value, float):
         return round(value, 4) + 0.0
-    if (
-        isinstance(value, str)
-        and re.match(r"[=+\-@\t\r]", value)
-        and not re.fullmatch(r"[+-]\d+(\.\d+)?", value)
-    ):
-        # A spreadsheet would run it as a formula.
-        return f"'{value}"
-    return value
+    return as_text(value) if isinstance(value, str) else value
+
+
+def as_text(cell: str) -> str:
+    """Marks what a spreadsheet would run as a formula."""
+    is_formula = re.match(r"[=+\-@\t\r]", cell) and not re.fullmatch(r"[+-]\d+(\.\d+)?", cell)
+    return f"'{cell}" if is_formula else cell

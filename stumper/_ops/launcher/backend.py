@@ -50,6 +50,11 @@ def backend_alone(
         supervisor.stop()
 
 
+def device_of(url: str, secret: str) -> str:
+    with client_for(url, timeout=60) as client:
+        return f"Device: {client.post('/device', auth=('stumper', secret)).json()['detail']}"
+
+
 def wait_for_model(client: httpx.Client, model: ServedModel | str) -> str:
     """Returns its version."""
     while True:
@@ -99,6 +104,7 @@ def standalone(
             alone = backend_alone(supervisor, host, port, secret, 60, name=f"backend-{port}")
             client, _ = cleanup.enter_context(alone)
             version = wait_for_model(client, model)
+        console.print(device_of(url, secret))
         where = "STUMPER_BACKEND_SECRET" if given else f"backend_secret in {home.secrets}"
         yield Standalone(url, version, where, supervisor)
 

@@ -2,12 +2,14 @@
 
 import os
 import re
+import sqlite3
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
+from stumper._core.credentials import service_url
 from stumper._core.errors import InputError, ServerError
 from stumper._core.home import Home, write_private
 
@@ -27,7 +29,7 @@ def take(home: Home, cleanup: ExitStack) -> None:
 def keys_for(home: Home, database: str | None) -> dict[str, Any]:
     """The home's secrets. It remembers its database, so that a forgotten flag does not show an empty one."""
     keys = home.keys()
-    if database:
+    if database := service_url(database or "", "the database's URL"):
         if not database.startswith(("postgres://", "postgresql://")):
             raise InputError("the database must be a URL such as postgresql://user:password@host:5432/name")
         if home.database.exists() and home.database.stat().st_size:
@@ -37,9 +39,19 @@ def keys_for(home: Home, database: str | None) -> dict[str, Any]:
             )
         keys["database_url"] = database
     if not keys["database_url"]:
+        _check_sqlite()
         # It holds every answer, and SQLite would create it readable by all.
         home.database.touch(mode=0o600)
     return keys
+
+
+def _check_sqlite() -> None:
+    # The first with RETURNING.
+    if sqlite3.sqlite_version_info < (3, 35):
+        raise InputError(
+            f"this Python has SQLite {sqlite3.sqlite_version}, and Stumper needs 3.35 or later; use a Python "
+            "that brings its own, such as uv's or conda's, or PostgreSQL with --database"
+        )
 
 
 def variables(

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, cast
 
+from stumper._core.credentials import secret
 from stumper._core.errors import InputError, ServerError
 from stumper._core.home import Home, read_private, write_private
 from stumper._ops.launcher import homes
@@ -32,8 +33,8 @@ def run(variables: dict[str, str], module: str, *arguments: str) -> str:
 
 
 def _given_keys() -> dict[str, Any] | None:
-    """Under docker-compose they are in the environment, and the home holds none."""
-    given = {name: os.environ.get(f"STUMPER_{name.upper()}") for name in ("secret_key", "database_url")}
+    """Under docker-compose they come with the environment, and the home holds none."""
+    given = {name: secret(f"STUMPER_{name.upper()}") for name in ("secret_key", "database_url")}
     return given if all(given.values()) else None
 
 

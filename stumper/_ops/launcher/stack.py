@@ -13,12 +13,13 @@ from typing import Any
 
 from rich.console import Console
 
+from stumper._core.credentials import service_url
 from stumper._core.errors import InputError
 from stumper._core.formats.atomic import write_bytes
 from stumper._core.home import Home, read_private, write_private
 from stumper._core.label_studio_version import check_version
 from stumper._ops.launcher import homes
-from stumper._ops.launcher.backend import start_backend
+from stumper._ops.launcher.backend import device_of, start_backend
 from stumper._ops.launcher.ports import LOOPBACK, free_port, healthy, listening, reachable_url
 from stumper._ops.launcher.supervisor import GUNICORN, Child, Supervisor, interrupt_on_signals
 from stumper._output.progress import step
@@ -45,6 +46,7 @@ def running(
     adopt: Path | None = None,
 ) -> Iterator[Server]:
     check_version()
+    given_redis = service_url(os.environ.get("REDIS_URL", ""), "REDIS_URL")
     if public_url and not re.fullmatch(r"https?://[^/\s?#]+/?", public_url):
         raise InputError(f"the public URL must look like https://study.example.org, not {public_url!r}")
     if host == "0.0.0.0" and not public_url:
@@ -56,26 +58,28 @@ def running(
         port = free_port(host, port)
         url = reachable_url(host, port)
         keys, backend_port = homes.keys_for(home, database), free_port()
-        own = homes.variables(home, keys, f"http://{LOOPBACK}:{backend_port}", public_url or "")
+        backend_url = f"http://{LOOPBACK}:{backend_port}"
+        own = homes.variables(home, keys, backend_url, public_url or "")
         own["STUMPER_ALLOWED_HOSTS"] = f"{host},{os.environ.get('STUMPER_ALLOWED_HOSTS', '')}"
         supervisor = Supervisor(home.logs, {**os.environ, **own}, console.print)
         cleanup.callback(supervisor.stop)
         interrupt_on_signals()
 
-        supervisor.environment["REDIS_URL"] = os.environ.get("REDIS_URL") or start_redis(
-            home, supervisor, console
-        )
+        supervisor.environment["REDIS_URL"] = given_redis or start_redis(home, supervisor, console)
         backend = start_backend(supervisor, LOOPBACK, backend_port)
-        engine = "PostgreSQL" if keys["database_url"] else "SQLite"
-        with step(console, f"Preparing the {engine} database (a minute or two the first time)"):
+        database = (
+            "PostgreSQL database (a minute the first time)" if keys["database_url"] else "SQLite database"
+        )
+        with step(console, f"Preparing the {database}"):
             supervisor.run("migration", sys.executable, "-m", "stumper_plugin.prepare")
         write_private(home.secrets, keys)
         with step(console, "Starting Label Studio, the ML backend and the workers"):
             web = start_web(supervisor, host, port)
             start_workers(supervisor)
-            supervisor.wait_until(lambda: healthy(f"http://{LOOPBACK}:{backend_port}/health"), backend)
+            supervisor.wait_until(lambda: healthy(f"{backend_url}/health"), backend)
             supervisor.start("sweep", *WORKERS, "sweep")
             supervisor.wait_until(lambda: healthy(f"{url}/health/"), web)
+        console.print(device_of(backend_url, keys["backend_secret"]))
         login = {**read_private(home.manager), "url": url}
         write_private(home.manager, login)
         yield Server(url, login, supervisor)

@@ -1,0 +1,82 @@
+"""The commands about who manages a server's studies."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from stumper._api.managers import ListedManager, ManagerLogin
+from stumper._cli.output import AsJson, show
+from stumper._output.console import out, table
+
+if TYPE_CHECKING:
+    from stumper._sdk.managers import Managers
+
+app = typer.Typer(help="Say who may manage the studies, and replace a leaked token.", no_args_is_help=True)
+
+Email = Annotated[str, typer.Argument(help="The address of their account.")]
+
+
+def _managers() -> "Managers":
+    from stumper._sdk.client import Stumper
+
+    return Stumper().managers
+
+
+@app.command()
+def add(email: Email, as_json: AsJson = False) -> None:
+    """Let someone see, pay and erase in every study. An account is made if they have none."""
+    show(_managers().add(email), as_json, _added)
+
+
+@app.command()
+def remove(email: Email, as_json: AsJson = False) -> None:
+    """Shut someone out of every study, at once."""
+    show(_managers().remove(email), as_json, _listed)
+
+
+@app.command("list")
+def list_managers(as_json: AsJson = False) -> None:
+    """List the managers."""
+    show(_managers().list(), as_json, _listed)
+
+
+@app.command()
+def new_token(
+    email: Annotated[str | None, typer.Argument(help="Whose; by default your own.")] = None,
+    password: Annotated[
+        bool, typer.Option("--password", help="Also replace their password, and end their logins.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """End all of a manager's tokens at once, and make a new one."""
+    show(_managers().new_token(email, password=password), as_json, _replaced)
+
+
+def _listed(managers: list[ListedManager]) -> None:
+    rows = [(one["email"] + (" (you)" if one["is_you"] else ""), str(one["since"])[:10]) for one in managers]
+    table(["Manager", "Since"], rows)
+
+
+def _added(login: ManagerLogin) -> None:
+    if login["password"]:
+        out.print(
+            f"{login['email']} is a manager, with a new account. Send them these, which are shown once:"
+        )
+        _secrets(login)
+    else:
+        out.print(
+            f"{login['email']} is a manager, with the account that was there. Label Studio does not check "
+            "addresses, so be sure that they made it."
+        )
+
+
+def _replaced(login: ManagerLogin) -> None:
+    out.print(f"The earlier tokens of {login['email']} no longer work.")
+    _secrets(login)
+    out.print("If one had leaked, look for strangers in `stumper manager list`.")
+
+
+def _secrets(login: ManagerLogin) -> None:
+    if login["password"]:
+        out.print(f"Password: {login['password']}")
+    out.print(f"Token: {login['token']}")
