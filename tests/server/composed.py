@@ -18,9 +18,10 @@ from stumper._ops.launcher.ports import free_port, listening
 from tests.helpers import ROOT, environment, eventually
 
 NAME = "study.example.org"
+# As the release's manual had people write it. The passwords would break a URL or Redis's file.
 DOT_ENV = {
     **{name: f"{name.lower()}-for-tests" for name in ("STUMPER_SECRET_KEY", "STUMPER_BACKEND_SECRET")},
-    **{name: f"{name.lower()}-for-tests" for name in ("POSTGRES_PASSWORD", "REDIS_PASSWORD")},
+    **{name: f'{name.lower()}/for #tests?"@%41' for name in ("POSTGRES_PASSWORD", "REDIS_PASSWORD")},
     "STUMPER_PUBLIC_URL": f"https://{NAME}",
     "STUMPER_BACKENDS": 2,
     "STUMPER_VOTES_WORKERS": 2,
@@ -28,30 +29,24 @@ DOT_ENV = {
 
 
 def config(*files, **dot_env):
+    """The services, as docker-compose would run them."""
     program = shutil.which("docker-compose", path=f"{os.environ['PATH']}:{ROOT}/.venv/docker-compose/bin")
     assert program, "docker-compose is not installed"
-    command = [
-        program,
-        "--env-file",
-        os.devnull,
-        *(f"--file={each}" for each in ("docker-compose.yml", *files)),
-    ]
-    return subprocess.run(
-        [*command, "config", "--format=json"],
-        cwd=ROOT,
-        env=environment(**dot_env),
-        capture_output=True,
-        text=True,
-    )
+    given = ["--env-file", os.devnull, *(f"--file={each}" for each in ("docker-compose.yml", *files))]
+    command = [program, *given, "config", "--format=json"]
+    done = subprocess.run(command, cwd=ROOT, env=environment(**dot_env), capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    return json.loads(done.stdout.replace("$$", "$"))["services"]
 
 
 class Deployment(ExitStack):
-    def __init__(self, folder, postgres_programs, downloads):
+    def __init__(self, folder, postgres_programs, downloads, dot_env):
         super().__init__()
-        self.services, self.folder = json.loads(config(**DOT_ENV).stdout)["services"], folder
+        self.services, self.folder = config(**dot_env), folder
         self.ports = {port: free_port() for port in ("5432", "6379", "8080", "9090", "443", "80")}
-        self.home, self.processes = folder / "home", {}
+        self.home, self.secrets, self.processes = folder / "home", folder / "secrets", {}
         self.home.mkdir(parents=True)
+        self.secrets.mkdir()
         # PostgreSQL refuses to run as root, and nobody else can enter the tests' folders.
         self._user, self._data = (
             "nobody" if os.geteuid() == 0 else None,
@@ -64,8 +59,9 @@ class Deployment(ExitStack):
             "/var/lib/stumper": self.home,
             "/var/cache/stumper": downloads,
             "/var/lib/postgresql": self._data,
-            "@postgres:": "@127.0.0.1:",
-            "@redis:": "@127.0.0.1:",
+            "/run/stumper": self.secrets,
+            "postgres:": "127.0.0.1:",
+            "redis:": "127.0.0.1:",
         }
 
     def _local(self, text, host):
@@ -77,7 +73,8 @@ class Deployment(ExitStack):
 
     def _options(self, name, command, replica):
         host = f"127.0.0.{2 + replica}" if name == "backend" else "127.0.0.1"
-        own = {key: self._local(value, host) for key, value in self.services[name]["environment"].items()}
+        given = self.services[name].get("environment", {})
+        own = {key: self._local(value, host) for key, value in given.items()}
         here = {
             "PATH": self._path,
             "PYTHONPATH": Path(__file__).with_name("compose_names"),
@@ -132,6 +129,8 @@ class Deployment(ExitStack):
         return "".join(path.read_text() for path in self.folder.glob("*.log"))
 
     def start_postgres(self):
+        """Returns its URL."""
+        self.run("secrets", check=True)
         given = self.services["postgres"]["environment"]
         initdb = [
             "initdb",
@@ -144,10 +143,12 @@ class Deployment(ExitStack):
             "UTF8",
             "-N",
         ]
-        Path(self._data, "password").write_text(given["POSTGRES_PASSWORD"])
+        Path(self._data, "password").write_text(
+            Path(self._local(given["POSTGRES_PASSWORD_FILE"], "")).read_text()
+        )
         self.run("postgres", *initdb, check=True)
         self.start("postgres")
-        url = self._local(self.services["web"]["environment"]["STUMPER_DATABASE_URL"], "127.0.0.1")
+        url = (self.secrets / "STUMPER_DATABASE_URL").read_text()
         first = url.rpartition("/")[0] + "/postgres"
         self.run("postgres", "psql", first, "-c", f"CREATE DATABASE {given['POSTGRES_DB']}", check=True)
         return url

@@ -29,7 +29,7 @@ from tests.studies.browser import Browser
 from tests.studies.people import exported, people, settled
 from tests.studies.rounds import FACTS, SETTINGS, material, trained
 
-OURS = {"migrate", "web", "backend", "votes-worker", "short-worker", "models-worker", "sweep"}
+OURS = {"secrets", "migrate", "web", "backend", "votes-worker", "short-worker", "models-worker", "sweep"}
 # In format 1's tables: someone with a reward of 0.50, who has earned 0.70 and been paid 0.20 of that.
 ON_MECHANICAL_TURK = """
     UPDATE stumper_annotator SET platform = 'mturk', away = 1 WHERE id = 1;
@@ -38,17 +38,29 @@ ON_MECHANICAL_TURK = """
     INSERT INTO stumper_crowd_payout VALUES (1, 1, 'USD', '2026-09-02', 1);
     INSERT INTO stumper_crowd_payment VALUES (1, 2000, 1, 1, 1);
 """
+# One who joined by the invite link, and one who has been removed since.
+COLLEAGUES = """
+    CREATE TEMP TABLE joined AS SELECT * FROM htx_user WHERE id = 1;
+    UPDATE joined SET id = 901, email = 'joined@example.org';
+    INSERT INTO htx_user SELECT * FROM joined;
+    UPDATE joined SET id = 902, email = 'removed@example.org';
+    INSERT INTO htx_user SELECT * FROM joined;
+    INSERT INTO organizations_organizationmember
+        (user_id, organization_id, created_at, updated_at, deleted_at)
+    VALUES (901, 1, '2026-09-01', '2026-09-01', NULL), (902, 1, '2026-09-01', '2026-09-01', '2026-09-02');
+"""
 
 
 def test_the_compose_file_is_closed_pinned_and_checked():
-    services = json.loads(config("docker-compose.gpu.yml", **DOT_ENV).stdout)["services"]
+    services = config("docker-compose.gpu.yml")
 
     def having(check):
         return {name for name, service in services.items() if check(service)}
 
     assert services.keys() == {*OURS, "postgres", "redis"}
     assert having(lambda each: "ports" in each) == {"web"}
-    assert having(lambda each: "healthcheck" not in each) == {"migrate"}
+    assert [port["host_ip"] for port in services["web"]["ports"]] == ["127.0.0.1"]
+    assert having(lambda each: "healthcheck" not in each) == {"migrate", "secrets"}
     assert not having(lambda each: not re.fullmatch(r"[1-9]\d*:\d+", each["user"]))
     assert not having(lambda each: any(volume["type"] != "volume" for volume in each.get("volumes", [])))
     dockerfile = (ROOT / "Dockerfile").read_text()
@@ -56,27 +68,34 @@ def test_the_compose_file_is_closed_pinned_and_checked():
         r"FROM (\S+:\S+)", dockerfile
     )
     assert [bool(re.search(r":\d+\.\d+", each)) for each in images] == [True] * 3
-    extras = dict(re.findall(r"FROM base AS (\w+)\nRUN .*\[(\w+)\]", dockerfile))
+    extras = dict(re.findall(r"FROM \w+ AS (\w+)\n(?:USER root\n)?RUN .*\[(\w+)\]", dockerfile))
     with_torch = having(lambda each: "build" in each and extras[each["build"]["target"]] != "server")
     assert with_torch == having(lambda each: "gpu" in str(each.get("deploy"))) == {"backend", "models-worker"}
     assert set(WEB_OPTIONS) < set(services["web"]["command"])
     assert f"--threads={MOST_WAITING + 16}" in services["backend"]["command"]
-    for secret in (name for name in DOT_ENV if "SECRET" in name or "PASSWORD" in name):
-        without = config(**{name: value for name, value in DOT_ENV.items() if name != secret})
-        assert (without.returncode != 0, secret in without.stderr) == (True, True)
+    given = [each["environment"] for each in services.values() if "environment" in each]
+    assert not [name for each in given for name in DOT_ENV if each.get(name)]
+
+
+def test_the_https_profile_serves_the_domain_that_the_links_have():
+    services = config(COMPOSE_PROFILES="https", STUMPER_DOMAIN=NAME)
+    assert services["web"]["environment"]["STUMPER_PUBLIC_URL"] == f"https://{NAME}"
+    assert services["https"]["environment"]["STUMPER_DOMAIN"] == NAME
+    assert [port["published"] for port in services["https"]["ports"]] == ["80", "443"]
 
 
 @pytest.fixture(scope="module")
 def opened(tmp_path_factory):
     """What the stored home gave when it was opened, and a backup that was made while a crowd worked in it."""
-    [latest], folder = stored.HOMES, tmp_path_factory.mktemp("stored")
-    with tarfile.open(latest) as archive:
+    folder = tmp_path_factory.mktemp("stored")
+    with tarfile.open(stored.HOMES[0]) as archive:
         archive.extractall(folder, filter="data")
     facts, answered, stop = load(folder / "facts.json"), [], threading.Event()
     with closing(sqlite3.connect(folder / "home/stumper.sqlite3")) as database:
-        database.executescript(ON_MECHANICAL_TURK)
+        database.executescript(ON_MECHANICAL_TURK + COLLEAGUES)
     with Server(folder / "home", **stored.variables(folder)) as server:
         owed = server.client.study("pictures").pay()["people"][0]
+        managers = [each["email"] for each in server.client.managers.list()]
         paid = server.client.study("pictures").payout(folder / "payouts")
         for study in server.client.studies():
             study.export(folder / "again" / study.name)
@@ -133,6 +152,10 @@ def test_what_a_release_owed_on_mechanical_turk_can_be_paid_out(opened):
     assert (opened.folder / "payouts/payout-2-mturk.csv").read_text().split()[1] == "simulated-1,WORK1,0.50"
 
 
+def test_a_releases_managers_stay_managers(opened):
+    assert opened.managers == ["manager@stumper.invalid", "joined@example.org"]
+
+
 def test_what_a_release_decided_is_marked_as_not_judged(opened):
     rows = [
         row
@@ -173,7 +196,7 @@ def test_every_stored_file_names_its_format(opened):
 
 @pytest.fixture(scope="module")
 def deployed(opened, cluster, migrate_quickly, tmp_path_factory):
-    with Deployment(tmp_path_factory.mktemp("compose"), cluster.programs, opened.folder) as running:
+    with Deployment(tmp_path_factory.mktemp("compose"), cluster.programs, opened.folder, DOT_ENV) as running:
         migrate_quickly(running.start_postgres())
         for command in (["stumper", "restore", opened.folder / "backup.zip"], []):
             done = running.run("migrate", *command)
