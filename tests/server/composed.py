@@ -136,7 +136,7 @@ class Deployment(ExitStack):
             "initdb",
             "-U",
             given["POSTGRES_USER"],
-            "--pwfile=password",
+            f"--pwfile={self._data}/password",
             "-A",
             "scram-sha-256",
             "-E",

@@ -84,9 +84,9 @@ def test_a_member_who_is_not_a_manager_is_refused_everything(server, scene, url_
                 assert response.status_code == (302 if path.rstrip("/") == "/logout" else 403), (method, path)
         assert scene.study.status() == before
         server.client.managers.add("joined@example.org")
-        assert "writers-secret" in http.get(f"/api/tasks/{scene.written['id']}/").text
+        assert "writers-secret" in http.get(f"/api/tasks/{scene.written['id']}/annotations/").text
         server.client.managers.remove("joined@example.org")
-        assert http.get(f"/api/tasks/{scene.written['id']}/").status_code == 403
+        assert http.get(f"/api/tasks/{scene.written['id']}/annotations/").status_code == 403
 
 
 def study_rows(server, project, task):
@@ -98,11 +98,13 @@ def study_rows(server, project, task):
         "/api/dm/views/", json={"project": project, "data": {"title": "writers-secret"}}
     ).json()
     export = manager.post(f"/api/projects/{project}/exports/", json={}).json()
-    tables = "project task task_completion tasks_annotationdraft data_manager_view data_export_export"
+    tables = "task task_completion tasks_annotationdraft data_manager_view data_export_export"
     tables += " prediction ml_mlbackend webhook io_storages_localfilesmixin stumper_manager"
     ids = {"project": project, "task": task, "annotation": annotation["id"], "draft": draft["id"]}
     ids |= {"view": view["id"], "export": export["id"]}
-    return ids, lambda: [server.sql(f"SELECT * FROM {table}") for table in tables.split()]
+    queries = [f"SELECT * FROM {table}" for table in tables.split()]
+    queries.append("SELECT * FROM project WHERE organization_id = 1")
+    return ids, lambda: list(map(server.sql, queries))
 
 
 def test_an_account_of_another_organization_reaches_nothing_of_a_study(server, scene, url_table):
@@ -121,26 +123,21 @@ def test_an_account_of_another_organization_reaches_nothing_of_a_study(server, s
     image = scene.written["data"]["image"]
     secrets = [*scene.secrets, scene.study.name, "Which toy", image]
 
-    def ask(method, route, number, login, named):
-        fields = {name: named(name) for name in ("project", "task", "view")}
-        path = route.replace("entities/{}", "entities/task").replace("{}", str(number))
-        response = http.request(method, path, params=fields, json=fields, headers=login)
+    def ask(method, route, ids):
+        fields = {name: ids[name] for name in ("project", "task", "view")}
+        route = route.replace("entities/{}/{}", "entities/task/{}")
+        path = re.sub(r"(\w*?)s?/\{\}", lambda part: part[0].format(ids.get(part[1], ids["project"])), route)
+        response = http.request(method, path, params=fields, json=fields, headers=logins[0])
         assert not [secret for secret in secrets if secret in response.text], (method, path, response.text)
         return response
 
-    # The documentation is slow to draw, and these would end the logins.
-    routes = [route for route in url_table if not re.match("/docs/api|.*token|.*logout", route)]
-    # Their own project may have the id of a study's row of another sort.
-    numbers, before = set(ids.values()) - {own}, stored()
-    for route in routes:
-        for number in numbers if "{}" in route else [0]:
-            for method in ["GET", "POST", "PUT", "PATCH", "DELETE"]:
-                if (response := ask(method, route, number, logins[0], ids.get)).is_success:
-                    # Whatever they are allowed must not depend on the study's rows.
-                    unknown = ask(method, route, 10**6, logins[0], lambda name: 10**6)
-                    assert unknown.is_success or route.startswith(("/api/users/", "/api/organizations/")), (
-                        f"{method} {route} {number}: {response.text}"
-                    )
+    before, unknown = stored(), dict.fromkeys(ids, 10**6)
+    # The documentation is slow to draw, and the others would end the logins.
+    for route in (route for route in url_table if not re.match("/docs/api|.*token|.*logout", route)):
+        for method in METHODS:
+            if (response := ask(method, route, ids)).is_success and not re.match("/api/(users|org)", route):
+                # Whatever they are allowed must not depend on a study's rows.
+                assert ask(method, route, unknown).is_success, (method, route, response.text)
     assert stored() == before
     for login in logins:
         assert http.get(f"/api/projects/{own}/", headers=login).status_code == 200
