@@ -47,8 +47,8 @@ def wanted_extra():
     return extra
 
 
-def works(python):
-    check = f"import sys; sys.exit('%d.%d' % sys.version_info[:2] not in {PYTHONS})"
+def works(python, having="sys"):
+    check = f"import sys, {having}; sys.exit('%d.%d' % sys.version_info[:2] not in {PYTHONS})"
     return bool(shutil.which(python)) and not subprocess.call(
         [python, "-c", check], stderr=subprocess.DEVNULL
     )
@@ -66,27 +66,29 @@ def find_python():
 
 def ensure(extras, with_models=False):
     """`with_models` starts the download of the default models, which goes on after this has returned."""
-    recipe = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))
-    digest = hashlib.sha256(recipe + bytes(ROOT)).hexdigest()
     stamps = [VENV / f"installed-{extra}" for extra in extras]
     with (ROOT / ".venv.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        # An upgrade of the system may have taken its Python away.
-        if (BIN / "python").exists() and all(
-            stamp.exists() and stamp.read_text() == digest for stamp in stamps
-        ):
+        if all(stamp.exists() and stamp.read_text() == recipe() for stamp in stamps):
             return
         started = time.monotonic()
         install(extras, with_models and "all" in extras)
         for stamp in stamps:
-            stamp.write_text(digest)
+            stamp.write_text(recipe())
         say(f"Installed in {time.monotonic() - started:.0f} seconds.")
+
+
+def recipe():
+    """With the Python behind .venv, which an upgrade of the system may change or take away."""
+    files = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))
+    python = BIN / "python"
+    return hashlib.sha256(files + f"{ROOT} {python.exists() and python.resolve()}".encode()).hexdigest()
 
 
 def install(extras, with_models):
     if not has_torch_wheel():
         say("torch has no build for an Intel Mac or macOS 13, so only served models can be used here.")
-    if not (works(str(BIN / "python")) and (BIN / "pip").exists()):
+    if not works(str(BIN / "python"), having="pip"):
         python = find_python()
         say("Making .venv ...")
         made = subprocess.run([python, "-m", "venv", "--clear", str(VENV)], stdout=sys.stderr)

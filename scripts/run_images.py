@@ -87,6 +87,8 @@ class OnImages(Deployment):
     def __init__(self, folder):
         self._buildah, volumes = buildah(folder), folder / "volumes"
         shutil.rmtree(volumes, ignore_errors=True)
+        # The services that run outside a container must get through to their volumes.
+        folder.chmod(0o711)
         [programs] = Path("/usr/lib/postgresql").glob("*/bin")
         super().__init__(volumes, programs, None, {"STUMPER_DOMAIN": DOMAIN, "COMPOSE_PROFILES": "https"})
         self.ports = {port: int(port) for port in self.ports}
@@ -102,8 +104,9 @@ class OnImages(Deployment):
         caddyfile = (ROOT / "deploy/Caddyfile").read_text()
         (volumes / "Caddyfile").write_text(caddyfile.replace("web:8080", "127.0.0.1:8080"))
         self._places |= {"/var/lib/certificates": volumes / "certificates", "/etc/caddy": volumes}
-        hosts = "127.0.0.1 localhost postgres redis web backend"
-        (volumes / "hosts").write_text(f"{hosts}\n")
+        for target in TARGETS:
+            hosts = Path(output(*self._buildah, "mount", target), "etc/hosts")
+            hosts.write_text("127.0.0.1 localhost postgres redis web backend\n")
 
     def _ids(self, name):
         return tuple(map(int, self.services[name]["user"].split(":")))
@@ -114,13 +117,13 @@ class OnImages(Deployment):
             user, group = self._ids(name)
             options = super()._options(name, command, replica)
             return options | {"user": user, "group": group, "extra_groups": [], "cwd": "/"}
-        mounts = [f"--volume={self.folder}/hosts:/etc/hosts:ro"] + [
+        mounts = [
             f"--volume={self.folder / volume['source']}:{volume['target']}:"
             + ("ro" if volume.get("read_only") else "rw")
             for volume in service["volumes"]
         ]
         variables = [f"--env={key}={value}" for key, value in service["environment"].items()]
-        options = [f"--user={service['user']}", *mounts, *variables]
+        options = [f"--user={service['user']}", "--no-hosts", *mounts, *variables]
         arguments = [*self._buildah, "run", *options, service["build"]["target"], "--", *map(str, command)]
         return {"args": arguments, "env": environment()}
 
@@ -172,6 +175,9 @@ def run(folder):
     output("ip", "link", "set", "lo", "up")
     # As Docker does in a container's network.
     Path("/proc/sys/net/ipv4/ip_unprivileged_port_start").write_text("0")
+    # PostgreSQL needs a name for its user, as its image has. Only this script's processes see the change.
+    (folder / "passwd").write_text(Path("/etc/passwd").read_text() + "database:x:999:999::/:/bin/sh\n")
+    output("mount", "--bind", folder / "passwd", "/etc/passwd")
     with OnImages(folder) as running:
         running.start_postgres()
         running.start("redis")

@@ -15,7 +15,7 @@ with in_django():
     from stumper_plugin import schema
     from stumper_plugin.manager.studies import bring_up_to_date
     from stumper_plugin.prolific.reconciling import note_restore
-    from stumper_plugin.studio.accounts import ensure_manager
+    from stumper_plugin.studio.accounts import OWN_EMAIL, ensure_manager
 
     schema.fill_if_empty()
     schema.check_known(schema.applied(), "the database")
@@ -25,7 +25,7 @@ with in_django():
     note_restore(Home.from_environment())
 
     path = Home.from_environment().manager
-    login = {"email": "manager@stumper.invalid", "password": secrets.token_urlsafe(18), "token": ""}
+    login = {"email": OWN_EMAIL, "password": secrets.token_urlsafe(18), "token": ""}
     login |= read_private(path) | ({"url": sys.argv[1]} if sys.argv[1:] else {})
     login["token"] = ensure_manager(login["email"], login["password"], login["token"])
     write_private(path, login)

@@ -25,7 +25,7 @@ class ManagerLogin(Account):
 class TokenWanted(TypedDict):
     # The asker's own, if there is none.
     email: str | None
-    password: Flag
+    keep_password: Flag
 
 
 MANAGERS = Route("GET", "managers/", Nothing, list[ListedManager])

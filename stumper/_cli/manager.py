@@ -43,13 +43,13 @@ def list_managers(as_json: AsJson = False) -> None:
 @app.command()
 def new_token(
     email: Annotated[str | None, typer.Argument(help="Whose; by default your own.")] = None,
-    password: Annotated[
-        bool, typer.Option("--password", help="Also replace their password, and end their logins.")
+    keep_password: Annotated[
+        bool, typer.Option("--keep-password", help="Keep their password and logins, if nothing has leaked.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """End all of a manager's tokens at once, and make a new one."""
-    show(_managers().new_token(email, password=password), as_json, _replaced)
+    """End all of a manager's tokens and logins at once, and make a new token and password."""
+    show(_managers().new_token(email, keep_password=keep_password), as_json, _replaced)
 
 
 def _listed(managers: list[ListedManager]) -> None:

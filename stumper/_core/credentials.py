@@ -7,11 +7,9 @@ from urllib.parse import quote, urlsplit
 
 from stumper._core.errors import InputError
 
-# A password ends at the last @, except for one in the query after a database's name.
-_WITH_PASSWORD = (
-    re.compile(r"([\w+]+://[^:/]*:)(.*)(@[^@/]*/[^@?]*(?:\?\w+=[^/]*)?)"),
-    re.compile(r"([\w+]+://[^:/]*:)(.*)(@[^@]*)"),
-)
+# A query after a database's name may hold an @ of its own.
+_WITH_QUERY = re.compile(r"([\w+]+://(?:.*?@)??(?:\[[\w:]+\]|[\w.,%-]*)(?::\d+)?/[^@?#/]*)(\?\w+=.*)")
+_WITH_PASSWORD = re.compile(r"([\w+]+://(?:[^:/]*:)?)(.*)(@[^@]*)")
 
 
 def secret(name: str) -> str:
@@ -29,14 +27,16 @@ def required_secret(name: str) -> str:
 
 def service_url(url: str, what: str) -> str:
     """A database's or Redis's URL. A bare /, # or ? would make part of its password a host or a port."""
-    url = url.strip()
-    if parts := next(filter(None, (form.fullmatch(url) for form in _WITH_PASSWORD)), None):
+    url, query = url.strip(), ""
+    if parts := _WITH_QUERY.fullmatch(url):
+        url, query = parts.groups()
+    if not url.startswith("unix:") and (parts := _WITH_PASSWORD.fullmatch(url)):
         url = parts[1] + quote(parts[2], safe="%") + parts[3]
     try:
         _ = urlsplit(url).port
     except ValueError:
         raise InputError(f"{what} must look like scheme://user:password@host:port/name") from None
-    return url
+    return url + query
 
 
 def api_key(given: str) -> str:

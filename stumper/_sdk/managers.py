@@ -23,9 +23,9 @@ class Managers:
         """Their account stays, and reaches no study. Returns those who are left."""
         return REMOVE_MANAGER.call(self._connection, {"email": email})
 
-    def new_token(self, email: str | None = None, *, password: bool = False) -> ManagerLogin:
-        """Ends all of a manager's tokens, by default your own. `password` also ends their logins."""
-        login = NEW_TOKEN.call(self._connection, {"email": email, "password": password})
+    def new_token(self, email: str | None = None, *, keep_password: bool = False) -> ManagerLogin:
+        """Ends all of a manager's tokens and logins, by default your own. Gives a new token and password."""
+        login = NEW_TOKEN.call(self._connection, {"email": email, "keep_password": keep_password})
         if login["is_you"] and login["token"]:
             self._connection.change_key(login["token"])
         return login

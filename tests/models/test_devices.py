@@ -165,3 +165,23 @@ except OSError:
         variables.pop(name, None)
     done = subprocess.run([sys.executable, "-c", script], env=variables, capture_output=True, text=True)
     assert done.stdout == "0\n", done.stderr
+
+
+def test_two_encoders_that_download_at_once_do_not_wait_for_each_other(monkeypatch, tmp_path):
+    def load(looker):
+        with turns.turn():
+            return looker._loaded
+
+    def slow_download(looker, options):
+        with turns.standing_aside():
+            time.sleep(0.1)
+
+    turns.begin()
+    monkeypatch.setattr(Looker, "_network", slow_download)
+    first, second = (Looker(tiny_models.siglip(tmp_path / name), CPU) for name in "ab")
+    threads = [threading.Thread(target=load, args=[each], daemon=True) for each in (first, second, first)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join(30)
+    assert not [thread for thread in threads if thread.is_alive()]

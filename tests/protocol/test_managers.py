@@ -5,6 +5,7 @@ import json
 import httpx
 import pytest
 from django.core.exceptions import PermissionDenied
+from django.test import RequestFactory, override_settings
 from io_storages.localfiles.models import LocalFilesImportStorage
 
 from stumper import InputError, Stumper
@@ -56,6 +57,7 @@ def test_someone_removed_on_label_studios_people_page_manages_no_longer(server):
     assert emails(server.client.managers.list()) == [OWN]
     server.client.managers.add("ada@example.org")
     assert emails(Stumper(server.url, token).managers.list()) == [OWN, "ada@example.org"]
+    assert server.as_manager().delete("/api/organizations/1/memberships/1/").status_code == 409
 
 
 def test_what_cannot_be_granted_or_taken_away_is_refused(server, new_study):
@@ -94,17 +96,20 @@ def test_a_leaked_token_and_what_it_has_bought_stop_at_once(server, new_study):
 def test_a_new_password_ends_the_logins(server):
     old = server.login["password"]
     page = through_the_form(server.url, "/user/login/", OWN, old)
-    server.client.managers.new_token()
+    server.client.managers.new_token(keep_password=True)
     assert page.get("/stumper/dashboard/").status_code == 200
-    assert server.client.managers.new_token(password=True)["password"] == server.login["password"] != old
+    assert server.client.managers.new_token()["password"] == server.login["password"] != old
     assert page.get("/stumper/dashboard/").status_code == 302
     through_the_form(server.url, "/user/login/", OWN, server.login["password"])
 
 
 def test_another_account_cannot_serve_the_home_as_local_files(server, tmp_path):
     (link := tmp_path / "link").symlink_to(server.home)
-    with fence.around_studies():
-        for path in ("/", server.home, server.home / "media", link, f" {server.home}/x/.."):
+    with fence.around_studies(RequestFactory().get("/")):
+        for path in ("/", "/proc/self", server.home, server.home / "media", link, f" {server.home}/x/.."):
             with pytest.raises(PermissionDenied, match="holds Stumper's data"):
                 LocalFilesImportStorage(path=str(path))
-        assert LocalFilesImportStorage(path=str(tmp_path / "photos")).path
+        assert LocalFilesImportStorage(path=str(tmp_path)).path
+    through_the_link = RequestFactory().get("/data/local-files/", {"d": f"{link}/secrets.json"})
+    with override_settings(LOCAL_FILES_DOCUMENT_ROOT="/"), pytest.raises(PermissionDenied):
+        fence.around_studies(through_the_link).__enter__()

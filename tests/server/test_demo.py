@@ -46,6 +46,18 @@ def test_one_person_closes_the_demos_loop_and_ctrl_c_leaves_nothing(migrated_hom
     assert "Traceback" not in server.output.read_text()
 
 
+def test_the_demo_starts_from_a_git_url(tiny_blip, tiny_smolvlm, tmp_path):
+    for folder, name in ((tiny_blip, BLIP), (tiny_smolvlm, SMOLVLM)):
+        as_downloaded(folder, name, tmp_path / "hub")
+    pip = [sys.executable, "-m", "pip", "--quiet", "install", "--no-deps", "--target", tmp_path / "installed"]
+    subprocess.run([*pip, f"git+{ROOT.as_uri()}"], check=True)
+    variables = {"PYTHONPATH": tmp_path / "installed", "PYTHONSAFEPATH": 1, "HF_HUB_CACHE": tmp_path / "hub"}
+    with Server(tmp_path / "home", "demo", ready="Ctrl-C stops", HF_HUB_OFFLINE=1, **variables) as server:
+        links = [word for word in server.output.read_text().split() if "/stumper/join/" in word]
+        assert all(eventually(Browser(link).next_task) for link in links)
+        assert len(links) == 2
+
+
 def test_the_simulated_demo_from_a_wheel_retrains_between_two_rounds_and_reports(
     migrated_home, tiny_blip, tiny_smolvlm, small_encoders, tmp_path
 ):

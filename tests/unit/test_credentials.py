@@ -29,10 +29,23 @@ def test_a_password_is_read_whole_whether_or_not_it_is_escaped(password, place, 
 
 
 @pytest.mark.parametrize(
-    "url", ["", "postgresql://db/name", "postgresql://kim@db:5432/name", "unix:///run/r.sock"]
+    "url", ["", "postgresql://db/name", "postgresql://kim@db:5432/name", "unix:///run/r@1.sock"]
 )
 def test_a_url_with_no_password_stays_as_it_is(url):
     assert service_url(url, "it") == url
+
+
+@pytest.mark.parametrize(
+    ("url", "clean"),
+    [
+        ("postgresql://h:5432/db?user=u&password=p@ss", None),
+        ("postgresql://u:pw@h/db?sslcert=/a/b&user=me@x", None),
+        ("postgresql://u@server:p%2Fw@h/db", None),
+        ("redis://pa#ss@h:6379/0", "redis://pa%23ss@h:6379/0"),
+    ],
+)
+def test_other_uses_of_the_at_sign(url, clean):
+    assert service_url(url, "it") == (clean or url)
 
 
 def test_a_url_that_cannot_be_read_is_not_repeated():

@@ -37,7 +37,6 @@ def test_a_venv_of_such_a_python_is_made_anew_and_a_failure_leaves_no_stamp(monk
         (tmp_path / name).touch()
     (programs := tmp_path / ".venv/bin").mkdir(parents=True)
     python_that_says(programs, "python", (3, 14))
-    (programs / "pip").touch()
     places = {"ROOT": tmp_path, "VENV": programs.parent, "BIN": programs, "LOG": programs.parent / "log"}
     for name, place in places.items():
         monkeypatch.setattr(install, name, place)

@@ -22,14 +22,10 @@ class Loader:
         self._by_digest: WeakValueDictionary[str, Model] = WeakValueDictionary()
 
     def __call__(self, name: str) -> Loaded[Model]:
-        device = choose_device(self._wanted)
-        with turn():
-            return self._load(name, device)
-
-    def _load(self, name: str, device: torch.device) -> Loaded[Model]:
-        folder = Path(name)
+        device, folder = choose_device(self._wanted), Path(name)
         if entry := own.entry_point(name):
-            model = own.OwnModel(entry, name, device)
+            with turn():
+                model = own.OwnModel(entry, name, device)
             return Loaded(_tried(model), f"{entry.name}@{model.version}")
         if os.path.isdir(folder):  # noqa: PTH112 - `Path.is_dir` raises on a very long name
             if versions.is_version(folder):
@@ -41,6 +37,7 @@ class Loader:
         return Loaded(_tried(pretrained.load_pretrained(name, device)), pretrained.version_of(name))
 
 
+@turn()
 @torch.inference_mode()
 def _tried(model: Model) -> Model:
     """A model that loads but cannot answer must fail now, and not in front of an annotator."""

@@ -17,6 +17,7 @@ from stumper_backend.models.interface import Model
 from stumper_backend.models.loading import build, downloading_if_needed
 from stumper_backend.models.plain import Plain
 from stumper_backend.models.smolvlm import SmolVlm
+from stumper_backend.models.turns import turn
 
 _MODEL_FILES = {".safetensors", ".json", ".txt", ".jinja", ".model"}
 
@@ -59,7 +60,8 @@ def family_of(config: Any) -> type[Blip | SmolVlm | Plain]:
 
 def load_pretrained(name: str, device: torch.device) -> Model:
     network, processor = stock(name, device)
-    return family_of(network.config)(network, processor)
+    with turn():
+        return family_of(network.config)(network, processor)
 
 
 def load_version(folder: Path, manifest: dict[str, Any], device: torch.device) -> Model:
@@ -71,8 +73,9 @@ def load_version(folder: Path, manifest: dict[str, Any], device: torch.device) -
     # Half precision would round away up to half of what it has learnt. The gate also judged it in float32.
     network, processor = stock(base, device, torch.float32, revision)
     versions.check_base(manifest["base_version"], version_of(base, revision))
-    merged = PeftModel.from_pretrained(network, folder).merge_and_unload()
-    return family_of(merged.config)(merged, processor)
+    with turn():
+        merged = PeftModel.from_pretrained(network, folder).merge_and_unload()
+        return family_of(merged.config)(merged, processor)
 
 
 def config_of(name: str) -> Any:

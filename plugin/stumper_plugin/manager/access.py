@@ -29,8 +29,8 @@ class Access:
         if not others:
             return self.get_response(request)
         if request.path_info.startswith(_FOR_MANAGERS) or any(map(accounts.works_beside_studies, others)):
-            request.urlconf = "stumper_plugin.manager.no_grant_urls"
+            request.urlconf = "stumper_plugin.annotator.not_a_manager_urls"
             return self.get_response(request)
         # They have projects of their own, in an adopted Label Studio.
-        with fence.around_studies():
+        with fence.around_studies(request):
             return self.get_response(request)

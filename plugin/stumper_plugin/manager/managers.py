@@ -30,10 +30,6 @@ def _email_of(manager: Any) -> str:
     return str(manager.user.email)
 
 
-def _is_the_homes_own(manager: Manager) -> bool:
-    return bool(_email_of(manager) == read_private(Home.from_environment().manager).get("email"))
-
-
 def listing(asker: Any) -> list[ListedManager]:
     return [
         {"email": _email_of(manager), "since": manager.created_at, "is_you": manager.user_id == asker.pk}
@@ -66,25 +62,24 @@ def add(asker: Any, wanted: Account) -> ManagerLogin:
 @transaction.atomic
 def remove(asker: Any, wanted: Account) -> list[ListedManager]:
     manager, before = _named(asker, wanted["email"]), listing(asker)
-    if _is_the_homes_own(manager):
+    if _email_of(manager) == accounts.OWN_EMAIL:
         raise InputError(
             f"{_email_of(manager)} is the server's own account, and stays a manager; "
-            "`stumper manager new-token --password` shuts out whoever knows its login"
+            "`stumper manager new-token` shuts out whoever knows its login"
         )
-    if len(before) == 1:
-        raise InputError("the last manager cannot be removed")
     manager.delete()
     return [listed for listed in before if listed["email"] != _email_of(manager)]
 
 
 def new_token(asker: Any, wanted: TokenWanted) -> ManagerLogin:
     manager = _named(asker, asker.email if wanted["email"] is None else wanted["email"])
-    password = secrets.token_urlsafe(18) if wanted["password"] else None
+    # Whoever had a token could have given the account a password of their own.
+    password = None if wanted["keep_password"] else secrets.token_urlsafe(18)
     if password:
         accounts.set_password(manager.user, password)
     # In no transaction, so that the old tokens buy nothing meanwhile.
     token = tokens.replace(manager)
-    if _is_the_homes_own(manager):
+    if _email_of(manager) == accounts.OWN_EMAIL:
         login = read_private(path := Home.from_environment().manager)
         write_private(path, login | {"token": token, "password": password or login["password"]})
     return {

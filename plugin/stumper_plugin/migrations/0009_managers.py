@@ -12,7 +12,9 @@ def keep_managers(apps: Any, schema_editor: Any) -> None:
     own = members.filter(user__email="manager@stumper.invalid").values("organization_id")
     annotators = apps.get_model("stumper", "Annotator").objects.values("user_id")
     of_stumper = models.Q(organization_id__in=with_studies) | models.Q(organization_id__in=own)
-    for member in members.filter(of_stumper).exclude(user_id__in=annotators).order_by("pk"):
+    found = members.filter(of_stumper).exclude(user_id__in=annotators).order_by("pk")
+    # Someone in two organisations keeps the one that they work in.
+    for member in (*found.filter(organization_id=models.F("user__active_organization")), *found):
         apps.get_model("stumper", "Manager").objects.get_or_create(
             user_id=member.user_id, defaults={"organization_id": member.organization_id}
         )

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from stumper._api.people import Recount
 from stumper_plugin import direct
 from stumper_plugin.kinds import kind_of
-from stumper_plugin.models import Annotator, Round, Vote
+from stumper_plugin.models import Annotator, Item, Round, Vote
 from stumper_plugin.studio import projects
 from stumper_plugin.work import items
 
@@ -110,6 +110,9 @@ def _recount(annotator: Annotator, votes: QuerySet[Vote], **changes: bool) -> in
     for start in range(0, len(ids), _AT_ONCE):
         batch = annotator.votes.filter(pk__in=ids[start : start + _AT_ONCE])
         batch.update(**changes)
+        # Items before their tasks, as a vote locks them.
+        touched = Item.objects.filter(pk__in=batch.values("item")).order_by("pk")
+        list(touched.select_for_update(no_key=True).values_list("pk"))
         copies = batch.exclude(annotation_id=None).values_list("annotation_id", flat=True)
         projects.set_skipped(cast(list[int], list(copies)), changes["excluded"])
         kind_of(annotator.study.settings).recount(annotator.study, batch)

@@ -16,6 +16,8 @@ from stumper_plugin.models import Manager
 from stumper_plugin.studio import tokens
 
 User: Any = get_user_model()
+# That of the account whose login is in the home.
+OWN_EMAIL = "manager@stumper.invalid"
 
 
 @transaction.atomic
@@ -26,7 +28,7 @@ def ensure_manager(email: str, password: str, token: str) -> str:
         organization = Organization.create_organization(created_by=user, title="Stumper")
         grant(user, organization.pk)
         return tokens.issue(user)
-    manager = Manager.objects.filter(user=user).first() or grant(user, user.organization.pk)
+    manager = grant(user, user.organization.pk)
     if not token:
         # The file with the login was lost, so nobody knows the old password.
         set_password(user, password)

@@ -4,14 +4,18 @@ Label Studio Community finds a row by its id for any account, in dozens of views
 the views, but where Django makes an object of a row.
 """
 
+import os
+import posixpath
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.db.models.signals import post_init
+from django.http import HttpRequest
 from io_storages.localfiles.models import LocalFilesExportStorage, LocalFilesImportStorage
 from projects.models import Project
 from tasks.models import Task
@@ -35,7 +39,8 @@ _TASK_COLUMNS = {
 
 
 @contextmanager
-def around_studies() -> Iterator[None]:
+def around_studies(request: HttpRequest) -> Iterator[None]:
+    _check_local_file(request)
     before = _closed_projects.set(frozenset(Stage.objects.values_list("project_id", flat=True)))
     try:
         yield
@@ -55,18 +60,28 @@ def _check_row(sender: type, instance: Any, **_: object) -> None:
         raise PermissionDenied(_REASON)
 
 
-def _check_folder(instance: Any, **_: object) -> None:
-    """A storage of local files would serve the home's media, database and secrets."""
-    if _closed_projects.get() is None or not instance.path:
-        return
-    folder, home = Path(instance.path.strip().replace("\\", "/")).resolve(), Home.from_environment()
-    exports = home.label_studio / "export", home.label_studio / "media" / "export"
-    for own in map(Path.resolve, (home.path, home.database, home.label_studio / ".env", *exports)):
-        if own.is_relative_to(folder) or folder.is_relative_to(own):
-            raise PermissionDenied("This storage's folder holds Stumper's data, so choose another.")
+def _check_storage(instance: Any, **_: object) -> None:
+    if _closed_projects.get() is not None and instance.path:
+        _check_path(Path(instance.path.strip().replace("\\", "/")))
+
+
+def _check_local_file(request: HttpRequest) -> None:
+    """Label Studio follows a link out of a storage's folder."""
+    if request.path_info.startswith("/data/local-files") and (wanted := request.GET.get("d")):
+        root = cast(Any, settings).LOCAL_FILES_DOCUMENT_ROOT
+        _check_path(Path(root, posixpath.normpath(wanted).lstrip("/").replace("\0", "")))
+
+
+def _check_path(path: Path) -> None:
+    """Local files would otherwise include the home's media, database and secrets."""
+    home, given = Home.from_environment(), path.resolve()
+    closed = [home.path, home.database, Path("/proc"), Path(os.environ.get("STUMPER_SECRETS") or home.path)]
+    closed += [home.label_studio / name for name in (".env", "export", "media/export")]
+    if any(own.is_relative_to(given) or given.is_relative_to(own) for own in map(Path.resolve, closed)):
+        raise PermissionDenied("This place holds Stumper's data, so choose another for local files.")
 
 
 for _table in _PROJECT_COLUMNS | _TASK_COLUMNS:
     post_init.connect(_check_row, _table)
 for _table in (LocalFilesImportStorage, LocalFilesExportStorage):
-    post_init.connect(_check_folder, _table)
+    post_init.connect(_check_storage, _table)

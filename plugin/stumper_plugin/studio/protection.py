@@ -9,6 +9,7 @@ from rest_framework.permissions import SAFE_METHODS
 from tasks.models import Annotation, Prediction, Task
 
 from stumper_plugin.models import Annotator, Stage
+from stumper_plugin.studio import accounts
 
 _COPY = (
     "This project is a copy of a Stumper study's work, so it cannot be changed here. "
@@ -50,9 +51,10 @@ def _objection(name: str, kwargs: dict[str, Any], request: HttpRequest) -> str |
     if not (request.user.is_authenticated or "HTTP_AUTHORIZATION" in request.META):
         return None
     if name in _OF_A_USER:
-        return (
-            _PERSON if Annotator.objects.filter(user=_number(kwargs.get(_OF_A_USER[name]))).exists() else None
-        )
+        user = _number(kwargs.get(_OF_A_USER[name]))
+        if request.method == "DELETE" and _is_the_homes_own(user):
+            return "This is the server's own account, which its commands use."
+        return _PERSON if Annotator.objects.filter(user=user).exists() else None
     if name in _IN_A_PROJECT:
         projects = _IN_A_PROJECT[name].objects.filter(pk=_number(kwargs.get("pk"))).values("project")
     elif name in _OF_A_PROJECT:
@@ -62,6 +64,10 @@ def _objection(name: str, kwargs: dict[str, Any], request: HttpRequest) -> str |
     else:
         return None
     return _COPY if Stage.objects.filter(project_id__in=projects).exists() else None
+
+
+def _is_the_homes_own(user_id: int) -> bool:
+    return bool(accounts.User.objects.filter(pk=user_id, email=accounts.OWN_EMAIL).exists())
 
 
 def _number(given: object) -> int:

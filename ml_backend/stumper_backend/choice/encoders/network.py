@@ -1,6 +1,7 @@
 """A pretrained network that loads when it is first needed, and remembers what it has lately encoded."""
 
 import hashlib
+import threading
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
@@ -13,6 +14,7 @@ from stumper._core.errors import InputError
 from stumper_backend.models.device import precision
 from stumper_backend.models.loading import build, downloading_if_needed
 from stumper_backend.models.pretrained import version_of
+from stumper_backend.models.turns import standing_aside, turn
 
 Given = TypeVar("Given")
 Made = TypeVar("Made")
@@ -26,6 +28,8 @@ class Network:
     def __init__(self, name: str, device: torch.device) -> None:
         self._name, self._device = name, device
         self._recent: dict[Hashable, Any] = {}
+        self._parts: tuple[Any, Any] | None = None
+        self._loading = threading.Lock()
 
     @cached_property
     def version(self) -> str:
@@ -54,10 +58,16 @@ class Network:
             del self._recent[key]
         return [made[key] for key in keys]
 
-    @cached_property
+    @property
     def _loaded(self) -> tuple[Any, Any]:
         """The network, and what prepares its inputs."""
-        return self._named(lambda options: (self._network(options), self._preparer(options)))
+        if self._parts is None:
+            # Whoever is loading it needs the turn back after a download, so nobody waits here with that.
+            with standing_aside(), self._loading, turn():
+                self._parts = self._parts or self._named(
+                    lambda options: (self._network(options), self._preparer(options))
+                )
+        return self._parts
 
     def _named(self, load: Callable[[dict[str, Any]], Made]) -> Made:
         try:

@@ -1,0 +1,1 @@
+"""What `./run` imports, and the programs that make generated files."""
