@@ -26,7 +26,7 @@ from tests import tiny_models
 from tests.helpers import ROOT, environment, eventually
 from tests.server.composed import Deployment
 from tests.studies.people import exported
-from tests.studies.rounds import FACTS, SETTINGS, material, trained
+from tests.studies.rounds import SETTINGS, TWO_ROUNDS, material, trained
 from tests.studies.viewers import cut, question, write_data_set
 
 TARGETS = {"server": {"label_studio"}, "backend": {"torch"}, "trainer": {"label_studio", "torch"}}
@@ -135,7 +135,7 @@ def finish_studies(client, running, scratch):
     output("chown", "-R", running.services["web"]["user"], running.home / "learner")
     settings = {"name": "pictures", "kind": "adversarial", "models": ["/var/lib/stumper/learner"]}
     study = client.create(settings | SETTINGS)
-    images, files = material(scratch, FACTS[:2])
+    images, files = material(scratch, TWO_ROUNDS)
     study.add(*sorted(images.iterdir())[:4])
     assert study.simulate(**files)["finished"]
     assert [outcome["outcome"] for outcome in trained(study)] == ["live"]

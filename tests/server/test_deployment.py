@@ -27,7 +27,7 @@ from tests.server.pages import keep_picture, part
 from tests.studies import routes
 from tests.studies.browser import Browser
 from tests.studies.people import exported, people, settled
-from tests.studies.rounds import FACTS, SETTINGS, material, trained
+from tests.studies.rounds import FACTS, SETTINGS, TWO_ROUNDS, material, trained
 
 OURS = {"secrets", "migrate", "web", "backend", "votes-worker", "short-worker", "models-worker", "sweep"}
 # In format 1's tables: someone with a reward of 0.50, who has earned 0.70 and been paid 0.20 of that.
@@ -235,7 +235,7 @@ def test_compose_finishes_a_study_on_postgresql_and_outlives_a_backend(deployed,
     study = deployed.client.create(
         {"name": "composed", "kind": "adversarial", "models": [stored.MODEL], **SETTINGS}
     )
-    images, files = material(tmp_path, FACTS[:2])
+    images, files = material(tmp_path, TWO_ROUNDS)
     study.add(*sorted(images.iterdir())[:4])
     assert study.simulate(**files)["finished"]
     assert [each["outcome"] for each in trained(study)] == ["live"]

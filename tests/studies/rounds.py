@@ -10,6 +10,8 @@ from tests.helpers import annotation, dump, eventually, picture, table
 
 SPLITS = ["train", "train", "val", "test"]
 FACTS = [("what color is it", "red"), ("how many", "2"), ("is it red or no", "3")]
+# A tiny model that has learnt the first answers the second too. To a new question it may say nothing.
+TWO_ROUNDS = [FACTS[0], (FACTS[0][0], "blue")]
 SETTINGS = {
     "rehearsal": True,
     "retrain": True,
