@@ -14,6 +14,7 @@ from werkzeug.exceptions import HTTPException, Unauthorized
 from stumper._core.chat.settings import served_model
 from stumper._core.credentials import required_secret
 from stumper._core.errors import InputError, StumperError
+from stumper._core.freeze_gc import freeze_gc
 from stumper._core.home import Home
 from stumper._core.model_names import BLIP
 from stumper_backend.studio.media import Media
@@ -26,7 +27,8 @@ def create_app(service: Service | None = None) -> Flask:
     service = service or Service(Home.from_environment())
     if find_spec("torch") and find_spec("transformers"):
         # Later, this import would stall /health for seconds.
-        import_module("stumper_backend.engine.loader")
+        with freeze_gc():
+            import_module("stumper_backend.engine.loader")
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("stumper_backend").setLevel(logging.INFO)
     app = Flask(__name__)
