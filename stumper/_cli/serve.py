@@ -10,6 +10,7 @@ import typer
 from stumper._cli.output import MODEL_HELP, AsJson, BaseUrl, Key, show
 from stumper._core.errors import InputError
 from stumper._core.home import Home
+from stumper._core.model_names import DEFAULT_POOL
 from stumper._core.models import require_extra
 from stumper._ops.results import Demo
 from stumper._output import console
@@ -98,7 +99,8 @@ def demo(
     if out:
         simulated.check_folder(out)
     port = (0 if simulate else DEFAULT_PORT) if port is None else port
-    with running(Home.from_environment(), err, host, port, os.environ.get(DATABASE_VARIABLE)) as server:
+    database = os.environ.get(DATABASE_VARIABLE)
+    with running(Home.from_environment(), err, host, port, database, models=DEFAULT_POOL) as server:
         if out:
             show(simulated.run(server, images, out, err), as_json, views.simulated)
             return

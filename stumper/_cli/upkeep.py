@@ -38,7 +38,7 @@ def restore(
     from stumper._ops.launcher import one_off_process
 
     home = Home.from_environment()
-    with step(err, "Restoring (a minute or two at least)"):
+    with step(err, "Restoring"):
         summary = one_off_process.restore(home, file, database)
     show(summary, as_json, lambda summary: _say(summary, f"They are in {home.path} now. Start the server."))
 

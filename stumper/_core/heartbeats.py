@@ -12,12 +12,17 @@ WORKER_ROLES = ("votes", "short", "models")
 _EVERY_SECONDS = 3
 
 
+def note(home: Home, role: str, pid: int) -> None:
+    """That process counts as running for a while."""
+    home.heartbeats.mkdir(exist_ok=True)
+    (home.heartbeats / f"{role}@{socket.gethostname()}@{pid}").touch()
+
+
 def beat(home: Home, role: str) -> None:
     """It never returns."""
     while True:
         with suppress(OSError):  # The disk may be full for a while.
-            home.heartbeats.mkdir(exist_ok=True)
-            (home.heartbeats / f"{role}@{socket.gethostname()}@{os.getpid()}").touch()
+            note(home, role, os.getpid())
             for path in home.heartbeats.iterdir():
                 if _age(path) > 3600:
                     path.unlink()

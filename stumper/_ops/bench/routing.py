@@ -12,7 +12,7 @@ from stumper._core.errors import ServerError
 from stumper._ops.bench.people import Cycle, Verifier, signed_in, timings
 from stumper._ops.bench.postgres import Cluster
 from stumper._ops.bench.stand import STUDY, Site, Stand
-from stumper._ops.launcher.stack import WORKERS
+from stumper._ops.launcher.stack import start_sweep
 from stumper._ops.results import RoutingBenchmark
 from stumper._output.progress import progress_bar, step
 
@@ -148,7 +148,7 @@ def _idle_sweeps(stand: Stand, cluster: Cluster, sites: list[Site]) -> dict[str,
         begun = counted(_SCANS)
         for site in sites:
             supervisor = running.enter_context(stand.supervising(site))
-            sweep = supervisor.start("sweep", *WORKERS, "sweep")
+            sweep = start_sweep(supervisor)
         supervisor.wait_until(lambda: all(n > begun[name] + 2 for name, n in counted(_SCANS).items()), sweep)
         before = counted(_ROWS_READ)
         time.sleep(_IDLE_SECONDS)

@@ -97,7 +97,7 @@ class Stand:
             if workers:
                 supervisor.environment["REDIS_URL"] = stack.start_redis(site.home, supervisor, self.console)
                 stack.start_workers(supervisor)
-                supervisor.start("sweep", *stack.WORKERS, "sweep")
+                stack.start_sweep(supervisor)
             url = reachable_url(LOOPBACK, port := free_port())
             supervisor.wait_until(
                 lambda: healthy(f"{url}/health/"), stack.start_web(supervisor, LOOPBACK, port)

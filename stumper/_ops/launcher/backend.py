@@ -3,8 +3,8 @@
 import os
 import time
 import uuid
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
 import httpx
@@ -53,6 +53,14 @@ def backend_alone(
 def device_of(url: str, secret: str) -> str:
     with client_for(url, timeout=60) as client:
         return f"Device: {client.post('/device', auth=('stumper', secret)).json()['detail']}"
+
+
+def load_soon(url: str, secret: str, models: Sequence[str]) -> None:
+    """Whoever needs them asks again, and is told of any failure."""
+    with suppress(httpx.HTTPError), client_for(url, timeout=60) as client:
+        while not healthy(f"{url}/health"):
+            time.sleep(0.2)
+        client.post("/keep", json={"models": list(models)}, auth=("stumper", secret))
 
 
 def wait_for_model(client: httpx.Client, model: ServedModel | str) -> str:

@@ -5,26 +5,29 @@ import re
 import secrets
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 from rich.console import Console
 
+from stumper._core import heartbeats
 from stumper._core.credentials import service_url
 from stumper._core.errors import InputError
 from stumper._core.formats.atomic import write_bytes
 from stumper._core.home import Home, read_private, write_private
 from stumper._core.label_studio_version import check_version
 from stumper._ops.launcher import homes
-from stumper._ops.launcher.backend import device_of, start_backend
+from stumper._ops.launcher.backend import device_of, load_soon, start_backend
 from stumper._ops.launcher.ports import LOOPBACK, free_port, healthy, listening, reachable_url
 from stumper._ops.launcher.supervisor import GUNICORN, Child, Supervisor, interrupt_on_signals
 from stumper._output.progress import step
 
 WORKERS = (sys.executable, "-m", "stumper_workers")
+_WORKER_LOGS = {"votes": "worker", "short": "short-worker", "models": "models-worker"}
 WEB_OPTIONS = ("--workers=2", "--threads=20", "--preload")
 
 
@@ -44,7 +47,9 @@ def running(
     database: str | None = None,
     public_url: str | None = None,
     adopt: Path | None = None,
+    models: Sequence[str] = (),
 ) -> Iterator[Server]:
+    """The backend loads `models` while the rest starts."""
     check_version()
     given_redis = service_url(os.environ.get("REDIS_URL", ""), "REDIS_URL")
     if public_url and not re.fullmatch(r"https?://[^/\s?#]+/?", public_url):
@@ -67,6 +72,8 @@ def running(
 
         supervisor.environment["REDIS_URL"] = given_redis or start_redis(home, supervisor, console)
         backend = start_backend(supervisor, LOOPBACK, backend_port)
+        if models:
+            Thread(target=load_soon, args=(backend_url, keys["backend_secret"], models), daemon=True).start()
         database = (
             "PostgreSQL database (a minute the first time)" if keys["database_url"] else "SQLite database"
         )
@@ -75,10 +82,11 @@ def running(
         write_private(home.secrets, keys)
         with step(console, "Starting Label Studio, the ML backend and the workers"):
             web = start_web(supervisor, host, port)
-            start_workers(supervisor)
             supervisor.wait_until(lambda: healthy(f"{backend_url}/health"), backend)
-            supervisor.start("sweep", *WORKERS, "sweep")
             supervisor.wait_until(lambda: healthy(f"{url}/health/"), web)
+            # Each loads Label Studio, so they would hold up the pages. Their work waits in the database.
+            for role, child in (start_workers(supervisor) | {"sweep": start_sweep(supervisor)}).items():
+                heartbeats.note(home, role, child.process.pid)
         console.print(device_of(backend_url, keys["backend_secret"]))
         login = {**read_private(home.manager), "url": url}
         write_private(home.manager, login)
@@ -91,11 +99,15 @@ def start_web(supervisor: Supervisor, host: str, port: int) -> Child:
     )
 
 
-def start_workers(supervisor: Supervisor) -> None:
-    if supervisor.environment["REDIS_URL"]:
-        supervisor.start("worker", *WORKERS, "votes")
-        supervisor.start("short-worker", *WORKERS, "short")
-        supervisor.start("models-worker", *WORKERS, "models")
+def start_workers(supervisor: Supervisor) -> dict[str, Child]:
+    """By role."""
+    if not supervisor.environment["REDIS_URL"]:
+        return {}
+    return {role: supervisor.start(log, *WORKERS, role) for role, log in _WORKER_LOGS.items()}
+
+
+def start_sweep(supervisor: Supervisor) -> Child:
+    return supervisor.start("sweep", *WORKERS, "sweep")
 
 
 def start_redis(home: Home, supervisor: Supervisor, console: Console) -> str:
