@@ -53,12 +53,32 @@ def fill(server, scratch):
     settings = {"to_write": 2, "qualifying_questions": 0, "votes": 3, "rehearsal": True}
     hard = server.client.create({"name": "hard", "kind": "multimodal", "source": "scenes", **settings})
     assert hard.simulate()["finished"]
-    return (pictures, clips, scenes, hard), {
+    return (pictures, clips, scenes, hard, steered(server, scratch)), {
+        "colleague": server.client.managers.add("colleague@example.org")["token"],
         "experiments": RESULTS.call(pictures._remote),
         "writer": writer["link"].removeprefix(server.url),
         "model": pictures.versions()[-1]["name"],
         "forests": clips.status()["forests"]["version"],
     }
+
+
+def steered(server, scratch):
+    """With a manager's instructions, limits, edits, exclusion and payout."""
+    settings = {"name": "steered", "kind": "adversarial", "models": [MODEL], **SETTINGS, "retrain": False}
+    settings |= {"instructions": "Ask about *colours*.", "target": 50, "budget": 20, "pay": {"per_task": 0.1}}
+    study = server.client.create(settings)
+    images, files = material(scratch / "third", FACTS[:1], first_seed=1000)
+    study.add(images)
+    study.simulate(**files)
+    first, second, *_ = study.questions()
+    study.drop(first["id"])
+    study.correct(second["id"], "crimson")
+    study.withdraw("01.png")
+    study.annotator(study.annotators()[-1]["name"]).exclude()
+    study.payout(scratch / "payouts")
+    study.pause()
+    settled(study)
+    return study
 
 
 def main(target):
@@ -73,10 +93,11 @@ def main(target):
             studies, facts = fill(server, scratch)
             for study in studies:
                 study.export(kept / "exports" / study.name)
+            facts["pay"] = studies[-1].pay()
         dump(kept / "facts.json", facts)
         with closing(sqlite3.connect(home / "stumper.sqlite3")) as database:
             database.execute("VACUUM")
-        for made_again in ("logs", "label-studio", "jobs", "alive"):
+        for made_again in ("logs", "label-studio", "jobs", "alive", "cache", "locks"):
             shutil.rmtree(home / made_again, ignore_errors=True)
         for made_again in ("manager.json", "redis.conf", "up.lock", "backup.lock"):
             (home / made_again).unlink(missing_ok=True)
