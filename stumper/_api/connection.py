@@ -79,4 +79,7 @@ class Connection:
         raise ServerError(detail or f"{self.url} answered {response.status_code}; {hint}")
 
     def _refused(self) -> InputError:
-        return InputError(f"{self.url} refused the API key; it takes a manager's personal access token")
+        return InputError(
+            f"{self.url} refused the API key; it takes a manager's personal access token, "
+            "and none that has been replaced"
+        )

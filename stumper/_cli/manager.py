@@ -31,7 +31,10 @@ def add(email: Email, as_json: AsJson = False) -> None:
 @app.command()
 def remove(email: Email, as_json: AsJson = False) -> None:
     """Shut someone out of every study, at once."""
-    show(_managers().remove(email), as_json, _listed)
+    left = _managers().remove(email)
+    if not as_json:
+        out.print(f"{email.strip()} is no longer a manager.")
+    show(left, as_json, _listed)
 
 
 @app.command("list")
@@ -60,7 +63,8 @@ def _listed(managers: list[ListedManager]) -> None:
 def _added(login: ManagerLogin) -> None:
     if login["password"]:
         out.print(
-            f"{login['email']} is a manager, with a new account. Send them these, which are shown once:"
+            f"{login['email']} is a manager, with a new account. Send them the server's address, "
+            "and these, which are shown once:"
         )
         _secrets(login)
     else:
@@ -73,6 +77,7 @@ def _added(login: ManagerLogin) -> None:
 def _replaced(login: ManagerLogin) -> None:
     out.print(f"The earlier tokens of {login['email']} no longer work.")
     _secrets(login)
+    out.print("Wherever LABEL_STUDIO_API_KEY held an earlier one, set it to this.")
     out.print("If one had leaked, look for strangers in `stumper manager list`.")
 
 

@@ -31,7 +31,7 @@ class Stumper:
         url = (base_url or os.environ.get("LABEL_STUDIO_URL") or local.get("url") or "").strip().rstrip("/")
         if not url:
             raise ServerError(
-                f"no server has run in {home.path}; start one with `stumper up`, "
+                f"no server has left its login in {home.path}; start or restart one with `stumper up`, "
                 "or set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY"
             )
         # The home's token is never sent to another server.

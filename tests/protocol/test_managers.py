@@ -43,10 +43,11 @@ def test_a_new_manager_gets_a_login_and_loses_it_at_once(each_server, new_study)
 
 
 def test_the_invite_link_makes_nobody_a_manager(server, new_study):
-    study, member = new_study(server), joined_by_the_invite_link(server, "kim@example.org")
+    study, member = new_study(server), joined_by_the_invite_link(server, "r&d@example.org")
     pausing = {"url": f"/api/stumper/studies/{study.name}/pause/", "headers": {"X-Stumper-Dashboard": "1"}}
     assert member.post(**pausing, json={}).status_code == 403
-    assert "the account that was there" in server.cli("manager", "add", "kim@example.org").stdout
+    assert "add &#x27;r&amp;d@example.org&#x27;" in member.get("/", headers={"Accept": "text/html"}).text
+    assert "the account that was there" in server.cli("manager", "add", "r&d@example.org").stdout
     assert member.post(**pausing, json={}).status_code == 200
 
 

@@ -31,9 +31,9 @@ def notice(request: HttpRequest, page: str, status: int = 200, /, **context: obj
     return response
 
 
-def refusal(request: HttpRequest, page: str, detail: str) -> HttpResponse:
+def refusal(request: HttpRequest, page: str, detail: str, **context: object) -> HttpResponse:
     if "text/html" in request.headers.get("Accept", ""):
-        return notice(request, page, 403)
+        return notice(request, page, 403, **context)
     return JsonResponse({"code": page, "detail": detail}, status=403)
 
 

@@ -24,6 +24,7 @@ class Migration(migrations.Migration):
     dependencies = [
         ("stumper", "0008_discarded_files"),
         ("organizations", "0006_alter_organizationmember_deleted_at"),
+        ("users", "0003_user_active_organization"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
