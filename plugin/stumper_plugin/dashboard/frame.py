@@ -42,4 +42,4 @@ def study_page(request: HttpRequest, study: Study, name: str, tab: str = "", **c
         "has_claims": any(stage.is_verified_by_others for stage in stages),
         "by_work": [stage.name for stage in stages if stage.qualifies_by_work],
     }
-    return notice(request, f"dashboard/{name}", 200, **shared, **context)
+    return notice(request, f"dashboard/{name}", 200, **shared | context)
