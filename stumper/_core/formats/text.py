@@ -6,8 +6,6 @@ import re
 import zlib
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from stumper._core.errors import InputError
 from stumper._core.limits import check_text_size
 
@@ -31,6 +29,9 @@ def read_text(path: Path) -> str:
 
 def read_typed_text(path: Path) -> str:
     """The text of a file from an editor or a spreadsheet, with each line ending in a line feed."""
+    # `bench live` must run on a host that has only torch and transformers.
+    from charset_normalizer import from_bytes
+
     fitting = from_bytes(_read_bytes(path), cp_isolation=_TYPED, threshold=math.inf)
     plausible = (
         candidate for candidate in fitting if candidate.encoding != "cp1252" or candidate.chaos < _MOST_CHAOS
