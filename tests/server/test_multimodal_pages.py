@@ -60,7 +60,9 @@ def test_in_chromium_the_real_model_calls_a_question_out_and_the_revised_one_is_
 
     Groups(study, *revised[1:3]).keep()
     assert study.export(tmp_path / "out")["questions"] == 1
-    assert stumper.check(tmp_path / "out/questions.jsonl") == {"kind": "tvqa", "records": 1, "problems": []}
+    checked = stumper.check(tmp_path / "out/questions.jsonl")
+    assert (checked["kind"], checked["records"], checked["problems"]) == ("tvqa", 1, [])
+    assert checked["first"]["options"][checked["first"]["answer"]] == "a young woman with red hair"
     [kept], [written] = lines(tmp_path / "out/questions.jsonl"), lines(tmp_path / "out/written.jsonl")
     assert (kept["vid_name"], kept["ts"], kept["q"], kept["simulated"]) == (
         "sintel_trailer",
