@@ -222,8 +222,8 @@ def test_a_reports_job_gives_way_and_a_job_that_keeps_dying_fails(server, after_
 
     server.sql(f"update stumper_job set state = 'failed' where id = {training(study)['id']}")
     page = open_dashboard(server, visit, study)
-    expect(part(page, "failures")).to_contain_text("failed")
+    expect(part(page, "next-step")).to_contain_text("failed")
     keep_picture(page, "dashboard-failure")
     press(page, "Retry")
-    expect(part(page, "failures")).to_have_count(0)
+    expect(part(page, "next-step")).not_to_contain_text("failed")
     assert [each["purpose"] for each in study.cancel()] == ["training"]
