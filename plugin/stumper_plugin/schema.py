@@ -25,7 +25,7 @@ def is_behind() -> bool:
 
 
 def fill_if_empty(allowed: Iterable[tuple[str, str]] | None = None) -> None:
-    """Gives a new SQLite database what migrating would, in a hundredth of the time.
+    """Gives a new SQLite database what migrating would, without running the migrations.
 
     It does nothing unless all of that is `allowed`, which by default is what is installed.
     """

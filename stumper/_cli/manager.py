@@ -1,37 +1,29 @@
 """The commands about who manages a server's studies."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import stumper
 from stumper._api.managers import ListedManager, ManagerLogin
 from stumper._cli.output import AsJson, show
 from stumper._output.console import out, table
-
-if TYPE_CHECKING:
-    from stumper._sdk.managers import Managers
 
 app = typer.Typer(help="Say who may manage the studies, and replace a leaked token.", no_args_is_help=True)
 
 Email = Annotated[str, typer.Argument(help="The address of their account.")]
 
 
-def _managers() -> "Managers":
-    from stumper._sdk.client import Stumper
-
-    return Stumper().managers
-
-
 @app.command()
 def add(email: Email, as_json: AsJson = False) -> None:
     """Let someone see, pay and erase in every study. An account is made if they have none."""
-    show(_managers().add(email), as_json, _added)
+    show(stumper.Stumper().managers.add(email), as_json, _added)
 
 
 @app.command()
 def remove(email: Email, as_json: AsJson = False) -> None:
     """Shut someone out of every study, at once."""
-    left = _managers().remove(email)
+    left = stumper.Stumper().managers.remove(email)
     if not as_json:
         out.print(f"{email.strip()} is no longer a manager.")
     show(left, as_json, _listed)
@@ -40,7 +32,7 @@ def remove(email: Email, as_json: AsJson = False) -> None:
 @app.command("list")
 def list_managers(as_json: AsJson = False) -> None:
     """List the managers."""
-    show(_managers().list(), as_json, _listed)
+    show(stumper.Stumper().managers.list(), as_json, _listed)
 
 
 @app.command()
@@ -52,7 +44,7 @@ def new_token(
     as_json: AsJson = False,
 ) -> None:
     """End all of a manager's tokens and logins at once, and make a new token and password."""
-    show(_managers().new_token(email, keep_password=keep_password), as_json, _replaced)
+    show(stumper.Stumper().managers.new_token(email, keep_password=keep_password), as_json, _replaced)
 
 
 def _listed(managers: list[ListedManager]) -> None:

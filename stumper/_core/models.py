@@ -33,6 +33,10 @@ def cache_bytes() -> int:
     return int(megabytes) * 10**6
 
 
+def runs_local_models() -> bool:
+    return all(map(find_spec, ("torch", "transformers")))
+
+
 def require_extra(extra: str, *modules: str) -> None:
     if not all(map(find_spec, modules)):
         raise InputError(

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import wait
 from functools import cached_property
-from importlib.util import find_spec
 from io import BytesIO
 from itertools import chain
 from pathlib import Path
@@ -18,7 +17,7 @@ from stumper._core.chat.settings import USUAL_PROMPT, ServedModel
 from stumper._core.chat.usage import Meter
 from stumper._core.chat.wording import without_reasoning
 from stumper._core.errors import InputError
-from stumper._core.models import require_extra
+from stumper._core.models import require_extra, runs_local_models
 from stumper._kinds.clips.masking import Recipe
 from stumper._kinds.clips.media.strip import film_strip
 from stumper._kinds.clips.rules import choosing, passages
@@ -97,12 +96,12 @@ class ServedChoice(ChoiceModel):
     @property
     def method(self) -> str:
         found = self._served_name, self._takes_frames, self._seconds_heard, self._top_logprobs
-        return str((self._chat.model.base_url, *found, self._recipe.encoders.audio, _can_transcribe()))
+        return str((self._chat.model.base_url, *found, self._recipe.encoders.audio, runs_local_models()))
 
     def encode(self, question: Question) -> Notes:
         if question.audio is None or len(question.audio) <= self._seconds_heard * AUDIO_RATE:
             return {}
-        if not (self._is_deaf or _can_transcribe()):
+        if not (self._is_deaf or runs_local_models()):
             return {OMITTED: {"audio": _ONLY_THE_START.format(self._seconds_heard)}}
         with self._transcribing:
             heard = self._listener.listen(question.audio)
@@ -224,7 +223,3 @@ class ServedChoice(ChoiceModel):
         from stumper_backend.models.device import choose_device
 
         return Listener(self._recipe.encoders.audio, choose_device(self._device_name), self._recipe.language)
-
-
-def _can_transcribe() -> bool:
-    return all(map(find_spec, ("torch", "transformers")))

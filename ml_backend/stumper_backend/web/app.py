@@ -4,7 +4,6 @@ import hmac
 import logging
 import os
 from importlib import import_module
-from importlib.util import find_spec
 
 from flask import Flask, request
 from flask.typing import ResponseReturnValue
@@ -17,6 +16,7 @@ from stumper._core.errors import InputError, StumperError
 from stumper._core.freeze_gc import freeze_gc
 from stumper._core.home import Home
 from stumper._core.model_names import BLIP
+from stumper._core.models import runs_local_models
 from stumper_backend.studio.media import Media
 from stumper_backend.web import live, protocol
 from stumper_backend.web.service import Service
@@ -25,7 +25,7 @@ from stumper_backend.web.service import Service
 def create_app(service: Service | None = None) -> Flask:
     secret = required_secret("STUMPER_BACKEND_SECRET").encode()
     service = service or Service(Home.from_environment())
-    if find_spec("torch") and find_spec("transformers"):
+    if runs_local_models():
         # Later, this import would stall /health for seconds.
         with freeze_gc():
             import_module("stumper_backend.engine.loader")

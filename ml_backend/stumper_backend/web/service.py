@@ -4,14 +4,13 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from werkzeug.exceptions import ServiceUnavailable
 
 from stumper._api.studies import Finding
 from stumper._core.home import Home
-from stumper._core.models import MOST_WAITING, cache_bytes, require_extra
+from stumper._core.models import MOST_WAITING, cache_bytes, require_extra, runs_local_models
 from stumper._kinds.clips.masking import LIVE
 from stumper_backend.engine.pool import Loaded, Pool
 
@@ -40,7 +39,7 @@ class Service:
 
     @cached_property
     def device(self) -> Finding:
-        if not (find_spec("torch") and find_spec("transformers")):
+        if not runs_local_models():
             return Finding(
                 name="Device", ok=True, detail="none, since only served models work without torch."
             )

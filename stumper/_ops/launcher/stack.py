@@ -74,10 +74,8 @@ def running(
         backend = start_backend(supervisor, LOOPBACK, backend_port)
         if models:
             Thread(target=load_soon, args=(backend_url, keys["backend_secret"], models), daemon=True).start()
-        database = (
-            "PostgreSQL database (a minute the first time)" if keys["database_url"] else "SQLite database"
-        )
-        with step(console, f"Preparing the {database}"):
+        which = "PostgreSQL database (a minute the first time)" if keys["database_url"] else "SQLite database"
+        with step(console, f"Preparing the {which}"):
             supervisor.run("migration", sys.executable, "-m", "stumper_plugin.prepare")
         write_private(home.secrets, keys)
         with step(console, "Starting Label Studio, the ML backend and the workers"):
